@@ -1,0 +1,1 @@
+"""Plainscore: fraud scores and delivery promises whose explanations add up exactly."""

@@ -1,0 +1,1 @@
+"""The web console, and the pages that share its look."""

@@ -1,0 +1,90 @@
+"""Scores one order and explains it, from the same lookups, so that the two cannot disagree."""
+
+import math
+from typing import NamedTuple
+
+from app.core.columns import Row
+from app.core.links import multiplier
+from app.core.model import Model
+from app.core.phrases import figure, spoken
+
+MOST_REASONS = 4
+# Below this a feature multiplies the odds by 1.00, which is no reason.
+_SMALLEST_REASON = math.log(1.005)
+
+
+class Explanation(NamedTuple):
+    total: float
+    # Each feature's part of the total, and the features from largest effect to smallest.
+    parts: dict[str, float]
+    ranked: list[str]
+    # Each term's effect, in the model's order.
+    effects: list[float]
+
+
+class Explainer:
+    """A model laid out for one order at a time. Rows must name every feature: start from `blank`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.blank: dict[str, object] = dict.fromkeys(feature.name for feature in model.features)
+        self._zeros = dict.fromkeys(self.blank, 0.0)
+        self._scorers = [term.scorer() for term in model.terms]
+        self._owners = [term.features for term in model.terms]
+        self._spoken = {name: spoken(name) for name in self.blank}
+        self._joint_terms: dict[str, list[tuple[int, str]]] = {name: [] for name in self.blank}
+        for index, term in enumerate(model.terms):
+            for name in term.features if len(term.features) > 1 else ():
+                self._joint_terms[name].append((index, f", mainly through {spoken(term.name)}"))
+        self._ranges = [
+            (f.name, f.low, f.high, _outside(f.name, f.low, f.high))
+            for f in model.features
+            if f.kind == "number" and f.origin != "time" and f.low is not None and f.high is not None
+        ]
+        self._categories = [(f.name, f.knows) for f in model.request_features if f.kind == "category"]
+
+    def explain(self, row: Row) -> Explanation:
+        effects = [scorer(row) for scorer in self._scorers]
+        total, parts = self.model.baseline, self._zeros.copy()
+        for effect, owners in zip(effects, self._owners, strict=True):
+            total += effect
+            share = effect / len(owners)
+            for name in owners:
+                parts[name] += share
+        return Explanation(total, parts, sorted(parts, key=lambda name: -abs(parts[name])), effects)
+
+    def reasons(self, row: Row, explanation: Explanation) -> list[str]:
+        """Sentences for the features that raised the odds most."""
+        _, parts, ranked, effects = explanation
+        sentences = []
+        for name in ranked:
+            part = parts[name]
+            if part < _SMALLEST_REASON:
+                continue
+            through = ""
+            for index, phrase in self._joint_terms[name]:
+                if effects[index] / len(self._owners[index]) > part / 2:
+                    through = phrase
+            sentences.append(
+                f"The {self._spoken[name]} is {figure(row[name])}, "
+                f"which multiplies the odds by {multiplier(part):.3g}{through}."
+            )
+            if len(sentences) == MOST_REASONS:
+                break
+        return sentences
+
+    def warnings(self, row: Row) -> list[str]:
+        """Where the order lies outside what the model was trained on."""
+        found = [
+            warning
+            for name, low, high, warning in self._ranges
+            if (value := row[name]) is not None and not low <= value <= high
+        ]
+        for name, knows in self._categories:
+            if (level := row[name]) is not None and not knows(level):
+                found.append(f"{name} has a value that was not seen in training, so it is given no effect.")
+        return found
+
+
+def _outside(name: str, low: float, high: float) -> str:
+    return f"{name} lies outside the range seen in training, {figure(low)} to {figure(high)}."
