@@ -1,0 +1,1 @@
+"""The training report: one content, drawn in the terminal, as JSON and as a page."""
