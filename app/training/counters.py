@@ -1,0 +1,87 @@
+"""Counters for a file: read their declarations, and derive their columns from each row's earlier rows."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from app.core.columns import Coded, Floats, Ints, coded
+from app.core.counters import MICROSECONDS, Counter
+from app.errors import InvalidInput
+from app.training.tables import ColumnKind, Table
+
+# Where a file has this column, rows that share its value are attempts at one order.
+ORDER_ID = "order_id"
+
+_IDENTIFIER = r"[a-z][a-z0-9_]{0,31}"
+_DECLARATION = re.compile(
+    rf"(?P<name>\w+) ?= ?(?:orders|distinct (?P<distinct>{_IDENTIFIER})) by (?P<by>{_IDENTIFIER})"
+    r" in (?P<length>[1-9]\d{0,5}) ?(?P<unit>[smhd])"
+)
+_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
+_MOST_COUNTERS = 32
+_BLANK = 0
+
+
+def parse(texts: Iterable[str]) -> tuple[Counter, ...]:
+    counters = tuple(map(_parse_one, texts))
+    if len({counter.name for counter in counters}) < len(counters):
+        raise InvalidInput("two counters have the same name")
+    if len(counters) > _MOST_COUNTERS:
+        raise InvalidInput(f"a model can have at most {_MOST_COUNTERS} counters")
+    return counters
+
+
+def _parse_one(text: str) -> Counter:
+    match = _DECLARATION.fullmatch(" ".join(text.split()))
+    if match is None:
+        raise InvalidInput(
+            f'the counter "{text}" should read like "cards_7d=distinct card by customer_id in 7d" or '
+            '"device_1h=orders by device in 1h", with identifiers in lower case and a window in s, m, h or d'
+        )
+    if match["distinct"] == match["by"]:
+        raise InvalidInput(f"the counter {match['name']} counts the identifier that it is grouped by")
+    return Counter(
+        match["name"], match["by"], int(match["length"]) * _SECONDS[match["unit"]], match["distinct"]
+    )
+
+
+def derive(counters: Sequence[Counter], table: Table, time_column: str | None) -> dict[str, Floats]:
+    """Each counter for every row of the table, in file order. A row without a time has no count."""
+    if not counters:
+        return {}
+    if time_column is None:
+        raise InvalidInput("counters need --time: the column that says when each order was placed")
+    columns = {name: table.require(name) for counter in counters for name in counter.identifiers}
+    if order_column := table.find(ORDER_ID):
+        columns[ORDER_ID] = order_column
+    instants, codes = _read(table, table.require(time_column), columns)
+    undated = np.isnan(instants)
+    times = np.rint(np.where(undated, 0.0, instants) * MICROSECONDS).astype(np.int64)
+    codes.setdefault(ORDER_ID, np.full(len(times), -1))
+    return {
+        counter.name: counter.counts(
+            times, np.where(undated, -1, codes[counter.by]), codes[counter.distinct or ORDER_ID]
+        )
+        for counter in counters
+    }
+
+
+def _read(table: Table, time_column: str, columns: dict[str, str]) -> tuple[Floats, dict[str, Ints]]:
+    """Identifiers are kept as 64-bit hashes, so that a large file's are never all in memory as text."""
+    kinds: dict[str, ColumnKind] = {column: "text" for column in columns.values()}
+    instants: list[Floats] = []
+    hashes: dict[str, list[Ints]] = {name: [] for name in columns}
+    for chunk in table.chunks(kinds | {time_column: "time"}):
+        instants.append(chunk.times[time_column].instant)
+        for name, column in columns.items():
+            hashes[name].append(_hashes(coded(chunk.columns[column])))
+    return np.concatenate(instants), {name: _codes(np.concatenate(hashes.pop(name))) for name in columns}
+
+
+def _hashes(column: Coded) -> Ints:
+    return column.spread((hash(label) if label else _BLANK for label in column.labels), _BLANK)
+
+
+def _codes(hashes: Ints) -> Ints:
+    return np.where(hashes == _BLANK, -1, np.unique(hashes, return_inverse=True)[1]).astype(np.int32)
