@@ -69,7 +69,7 @@ def derive(counters: Sequence[Counter], table: Table, time_column: str | None) -
 
 def _read(table: Table, time_column: str, columns: dict[str, str]) -> tuple[Floats, dict[str, Ints]]:
     """Identifiers are kept as 64-bit hashes, so that a large file's are never all in memory as text."""
-    kinds: dict[str, ColumnKind] = {column: "text" for column in columns.values()}
+    kinds: dict[str, ColumnKind] = dict.fromkeys(columns.values(), "text")
     instants: list[Floats] = []
     hashes: dict[str, list[Ints]] = {name: [] for name in columns}
     for chunk in table.chunks(kinds | {time_column: "time"}):
