@@ -131,6 +131,28 @@ class Ratio:
         return _quotients(numbers(columns[self.top]), numbers(columns[self.bottom]))
 
 
+@stored("difference")
+@dataclass(frozen=True)
+class Difference:
+    left: str
+    right: str
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return (self.left, self.right)
+
+    @property
+    def name(self) -> str:
+        return f"{self.left} - {self.right}"
+
+    def reader(self) -> Reader:
+        left, right = self.left, self.right
+        return lambda row: None if (x := row[left]) is None or (y := row[right]) is None else float(x) - y
+
+    def column(self, columns: Columns) -> Floats:
+        return numbers(columns[self.left]) - numbers(columns[self.right])
+
+
 @stored("relative")
 @dataclass(frozen=True, eq=False)
 class Relative:
@@ -170,4 +192,4 @@ class Relative:
         return _quotients(numbers(self.amount.column(columns)), bottom)
 
 
-Source = Plain | Log | Square | Above | Ratio | Relative
+Source = Plain | Log | Square | Above | Ratio | Difference | Relative

@@ -1,0 +1,116 @@
+"""The penalised loss of a design, known only through sums over rows: the loss, X'g and X'WX."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from app.core.columns import Bools, Floats, Ints
+from app.training.examples import Chunks, Examples, Sums
+from app.training.learning.design import Design
+from app.training.learning.losses import Derivatives, Loss
+
+_SLAB_ROWS = 2048
+# Dense multiplication does about this many products in the time of one sparse product.
+_DENSE_ADVANTAGE = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    matrix: csr_array
+    target: Floats
+    weights: Floats
+    arrived: Bools | None
+
+    @classmethod
+    def of(cls, design: Design, examples: Examples) -> "Batch":
+        matrix = design.matrix(examples.columns, len(examples))
+        return cls(matrix, examples.target, examples.weights, examples.arrived)
+
+    def __getitem__(self, rows: Ints | slice) -> "Batch":
+        arrived = None if self.arrived is None else self.arrived[rows]
+        return Batch(self.matrix[rows], self.target[rows], self.weights[rows], arrived)
+
+    def total(self, measure: Callable[["Batch"], Sums]) -> Sums:
+        return measure(self)
+
+    def derivatives(self, loss: Loss, weights: Floats) -> Derivatives:
+        by_row = loss.at(self.matrix @ weights, self.target, self.arrived)
+        return Derivatives(*(self.weights * part for part in by_row))
+
+
+class Rows(Protocol):
+    """A `Batch` held in memory, or chunks that are turned into batches on each pass."""
+
+    def total(self, measure: Callable[[Batch], Sums]) -> Sums: ...
+
+
+@dataclass(frozen=True)
+class Streamed:
+    design: Design
+    chunks: Chunks
+
+    def total(self, measure: Callable[[Batch], Sums]) -> Sums:
+        return self.chunks.total(partial(_measure_chunk, self.design, measure))
+
+
+def _measure_chunk(design: Design, measure: Callable[[Batch], Sums], chunk: Examples) -> Sums:
+    return measure(Batch.of(design, chunk))
+
+
+class Gram(NamedTuple):
+    """X'WX: in full for the design's dense weights, and its diagonal for all."""
+
+    dense: Floats
+    diagonal: Floats
+
+
+class Point(NamedTuple):
+    weights: Floats
+    value: float
+    gradient: Floats
+    gram: Gram | None
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """loss + weights' penalty weights / 2"""
+
+    design: Design
+    rows: Rows
+    loss: Loss
+    penalty: csr_array
+
+    def at(self, weights: Floats, with_gram: bool = False) -> Point:
+        """One pass over the rows."""
+        dense = self.design.dense if with_gram else None
+        loss, gradient, *gram = self.rows.total(partial(_sums, self.loss, weights, dense))
+        pull = self.penalty @ weights
+        return Point(
+            weights, float(loss[0] + weights @ pull / 2), gradient + pull, Gram(*gram) if gram else None
+        )
+
+
+def _sums(loss: Loss, weights: Floats, dense: Ints | None, batch: Batch) -> Sums:
+    values, slopes, curvatures = batch.derivatives(loss, weights)
+    sums = (values.sum(keepdims=True), slopes @ batch.matrix)
+    return sums if dense is None else (*sums, *gram_of(batch.matrix, curvatures, dense))
+
+
+def gram_of(matrix: csr_array, curvatures: Floats, dense: Ints) -> Gram:
+    rows, size = matrix.shape
+    data = matrix.data * np.repeat(np.sqrt(curvatures), np.diff(matrix.indptr))
+    rooted = csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+    diagonal = np.bincount(matrix.indices, data**2, size).astype(float)
+    if len(dense) < size:
+        rooted = rooted[:, dense]
+    if _DENSE_ADVANTAGE * rooted.nnz**2 < (rows * len(dense)) ** 2:
+        return Gram((rooted.T @ rooted).toarray(), diagonal)
+    gram = np.zeros((len(dense), len(dense)))
+    for start in range(0, rows, _SLAB_ROWS):
+        slab = rooted[start : start + _SLAB_ROWS].toarray()
+        gram += slab.T @ slab
+    return Gram(gram, diagonal)
