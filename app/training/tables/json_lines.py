@@ -1,0 +1,44 @@
+"""JSON Lines: one object a line. The columns are every key that any line has."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import orjson
+import polars as pl
+
+from app.read_options import ReadOptions
+from app.training.tables.source import Block, Source, open_text
+
+
+class JsonLines(Source):
+    def __init__(self, path: Path, options: ReadOptions, most_bytes: int | None) -> None:
+        super().__init__(path, options, most_bytes)
+        keys: dict[str, object] = {}
+        for lines, numbers, _ in self._batches():
+            for line, number in zip(lines, numbers, strict=True):
+                try:
+                    keys |= {**orjson.loads(line)}
+                except (orjson.JSONDecodeError, TypeError):
+                    raise self.fault("each line must be one JSON object", number) from None
+                self.check_width(len(keys))
+        if not keys:
+            raise self.fault("the file has no columns")
+        self.header = list(keys)
+
+    def blocks(self) -> Iterator[Block]:
+        # As strings, so that a column may mix 1, "1" and true, and "007" keeps its zeros.
+        schema = dict.fromkeys(self.header, pl.String)
+        for lines, numbers, share in self._batches():
+            frame = pl.read_ndjson("\n".join(lines).encode(), schema=schema)
+            yield Block(frame.get_columns(), np.array(numbers), share)
+
+    def _batches(self) -> Iterator[tuple[list[str], list[int], float]]:
+        with open_text(self) as text:
+            first = 1
+            while batch := text.lines():
+                lines = batch.removesuffix("\n").split("\n")
+                numbers = [number for number, line in enumerate(lines, first) if line.strip()]
+                if numbers:
+                    yield [lines[number - first] for number in numbers], numbers, text.share
+                first += len(lines)

@@ -1,0 +1,57 @@
+"""Infers a column's kind from its first cells."""
+
+import polars as pl
+
+from app.training.tables.chunk import ColumnKind
+from app.training.tables.dates import is_date
+from app.training.tables.numerals import CODE, is_number
+from app.training.tables.words import is_missing, parse_booleans
+
+# A column keeps its kind though this share of its cells, or just one, cannot be read as that kind.
+STRAY_SHARE = 0.05
+# Cells that are tried against every spelling of a number or date.
+_TRIED = 1_000
+_LONGEST_LEVEL = 60
+
+
+def tolerable(strays: int, filled: int) -> bool:
+    return strays <= max(1, STRAY_SHARE * filled)
+
+
+def infer_kind(cells: pl.Series) -> ColumnKind | None:
+    """None if every cell is missing."""
+    if cells.dtype.is_float():
+        return "number" if cells.is_not_nan().any() else None
+    cells = cells.drop_nulls().cast(pl.String).str.strip_chars()
+    if (
+        not cells.str.contains(CODE).any()
+        and cells.cast(pl.Float64, strict=False).is_finite().fill_null(False).all()
+    ):
+        return "number" if len(cells) else None
+    cells = cells.filter(~is_missing(cells))
+    if cells.is_empty():
+        return None
+    tried = cells.gather_every(1 + len(cells) // _TRIED)
+    if _mostly(is_number(tried)):
+        return _kind_of_words(cells) if cells.str.contains(CODE).any() else "number"
+    # One letter alone, such as F or N, is more likely a level.
+    if parse_booleans(cells).is_not_null().all() and (cells.n_unique() > 1 or len(cells[0]) > 1):
+        return "boolean"
+    dated = tried.filter(tried.str.contains(r"\d[-/., ]+\w+[-/., ]+\d|[a-z.] \d+\w*,? \d"))
+    # Words such as "Not yet delivered" often stand in a column of dates.
+    if 2 * len(dated) > len(tried) and _mostly(is_date(dated)):
+        return "time"
+    return _kind_of_words(cells)
+
+
+def _mostly(fits: pl.Series) -> bool:
+    count = int(fits.sum())
+    return 2 * count > len(fits) and tolerable(len(fits) - count, len(fits))
+
+
+def _kind_of_words(cells: pl.Series) -> ColumnKind:
+    """Identifiers and prose are text."""
+    hardly_repeats = cells.n_unique() > max(20, 0.9 * len(cells))
+    return (
+        "text" if hardly_repeats or cells.str.len_chars().sum() > _LONGEST_LEVEL * len(cells) else "category"
+    )

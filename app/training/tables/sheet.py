@@ -1,0 +1,171 @@
+"""One file's rows, as typed columns. Each file has its own decimal mark and order of dates."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+import polars as pl
+
+from app.core.columns import Column, Ints
+from app.core.phrases import nearest_name
+from app.training.findings import Finding
+from app.training.tables import dates, numerals
+from app.training.tables.chunk import Chunk, ColumnKind, Times, merge_spellings
+from app.training.tables.header import column_names, name_key
+from app.training.tables.kinds import tolerable
+from app.training.tables.layout import data_blocks
+from app.training.tables.source import Block, Source
+from app.training.tables.words import is_missing, parse_booleans, parse_words
+
+# Rows from which the file's other columns are asked for the decimal mark.
+_MARK_ROWS = 200
+_EXPECTED = {"number": "a number", "boolean": "true or false", "time": "a date"}
+
+
+class Sheet:
+    def __init__(self, source: Source) -> None:
+        self.source, self._options = source, source.options
+        self._positions = {name: position for position, name in enumerate(column_names(source))}
+        self._by_key = {name_key(name): name for name in reversed(self._positions)}
+        self._marks: dict[str, numerals.Mark] = {}
+        self._orders: dict[str, dates.DateOrder] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._positions)
+
+    def is_unnamed(self, name: str) -> bool:
+        return not self.source.header[self._positions[name]].strip()
+
+    def find(self, name: str) -> str | None:
+        return name if name in self._positions else self._by_key.get(name_key(name))
+
+    def require(self, name: str) -> str:
+        if (found := self.find(name)) is not None:
+            return found
+        nearest = nearest_name(name, self._positions)
+        listed = ", ".join(self.names[:12]) + (", ..." if len(self._positions) > 12 else "")
+        hint = f"the nearest is {nearest}" if nearest else f"it has {listed}"
+        raise self.source.fault(f"there is no column {name}; {hint}")
+
+    def cells(self, block: Block, name: str) -> pl.Series:
+        return block.cells[self._positions[self.require(name)]]
+
+    def convert(self, block: Block, kinds: Mapping[str, ColumnKind], strict: Collection[str]) -> Chunk:
+        columns: dict[str, Column] = {}
+        times: dict[str, Times] = {}
+        for name, kind in kinds.items():
+            cells = self.cells(block, name)
+            if kind in ("category", "text"):
+                words = parse_words(cells, as_levels=kind == "category")
+                columns[name] = merge_spellings(words) if kind == "category" else words
+                continue
+            if kind == "time":
+                parsed = self._times(name, cells)
+                values, times[name] = parsed["clock"], dates.in_zone(parsed, self._options.time_zone)
+            else:
+                values = parse_booleans(cells) if kind == "boolean" else self._numbers(name, cells, block)
+                columns[name] = values.to_numpy(writable=True)
+            if values.null_count() > cells.null_count():
+                self._account_for_strays(name, kind, cells, values, block.lines, name in strict)
+        categories = frozenset(name for name, kind in kinds.items() if kind == "category")
+        return Chunk(columns, times, block.lines, self.source.path.name, categories)
+
+    def _account_for_strays(
+        self, name: str, kind: ColumnKind, cells: pl.Series, values: pl.Series, lines: Ints, strict: bool
+    ) -> None:
+        """A few cells that cannot be read are noted as missing. More mean that the kind is wrong."""
+        unread = (values.is_null() & cells.is_not_null()).arg_true()
+        rows = unread.filter(~is_missing(cells.gather(unread).cast(pl.String)))
+        if rows.is_empty():
+            return
+        strays, read = lines[rows.to_numpy()], values.count()
+        # Among dates, words such as "Not yet delivered" stand for "none", however many there are.
+        doubtful = (
+            int(cells.gather(rows).cast(pl.String).str.contains(r"\d").sum()) if kind == "time" else len(rows)
+        )
+        if strict or not read or not tolerable(doubtful, read + len(rows)):
+            more = f" here and in {len(rows) - 1:,} later cells" if len(rows) > 1 else ""
+            advice = "" if strict or kind == "time" else ", or list the column in --categorical or --ignore"
+            raise self.source.fault(
+                f"{name} is not {_EXPECTED[kind]}{more}. Correct the file{advice}", strays[0]
+            )
+        self.source.note(
+            Finding("stray cells", f"{name} is not {_EXPECTED[kind]}.", "Read as missing.", (name,)), strays
+        )
+
+    def _numbers(self, name: str, cells: pl.Series, block: Block) -> pl.Series:
+        if cells.dtype != pl.String:
+            return numerals.within_bounds(cells.cast(pl.Float64))
+        # Only a file that is not parted by commas is likely to write 1.250 for a thousand and more.
+        if self._options.decimal != "comma" and self.source.separator in (None, ","):
+            values = cells.cast(pl.Float64, strict=False)
+            if values.null_count() == cells.null_count() and self._marks.get(name) != "comma":
+                return numerals.within_bounds(values)
+        return numerals.within_bounds(numerals.parse_numbers(cells, self._mark(name, cells, block)))
+
+    def _mark(self, name: str, cells: pl.Series, block: Block) -> numerals.Mark:
+        """As the option says, or the column, or the file's other columns."""
+        if known := self._options.decimal or self._marks.get(name):
+            return known
+        mark = numerals.evident_mark(cells.head(_MARK_ROWS)) or numerals.evident_mark(cells)
+        if mark is None:
+            marked = cells.str.contains("[.,]").arg_true()
+            doubtful = marked.filter(numerals.reads_two_ways(cells.gather(marked)))
+            if doubtful.is_empty():
+                return "point"
+            mark = self._mark_of_file or self._look_ahead_for_mark(name)
+            if (
+                mark is None
+                and self.source.separator not in (None, ",")
+                and (self.source.separator == ";" or "," in cells[doubtful[0]])
+            ):
+                raise self.source.fault(
+                    f"no cell of {name} settles whether 1,250 or 1.250 means a thousand and more. "
+                    "Set --decimal to point or comma",
+                    block.lines[doubtful[0]],
+                )
+        return self._marks.setdefault(name, mark or "point")
+
+    @cached_property
+    def _mark_of_file(self) -> numerals.Mark | None:
+        cells = next(data_blocks(self.source)).cells
+        marks = {numerals.evident_mark(c.head(_MARK_ROWS)) for c in cells if c.dtype == pl.String} - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+    def _look_ahead_for_mark(self, name: str) -> numerals.Mark | None:
+        return next(filter(None, map(numerals.evident_mark, self._column(name))), None)
+
+    def _times(self, name: str, cells: pl.Series) -> pl.DataFrame:
+        if cells.dtype != pl.String:
+            return dates.parse_counts(cells.cast(pl.Float64))
+        parsed = dates.parse_iso(cells)
+        if parsed["clock"].count() == cells.count():
+            return parsed
+        counts = cells.str.strip_chars().cast(pl.Float64, strict=False)
+        if 2 * counts.count() > (~is_missing(cells)).sum():
+            return dates.parse_counts(counts)
+        others = parsed["clock"].is_null().arg_true()
+        spelt = cells.gather(others)
+        order = self._order(name, spelt)
+        return dates.parse_iso(cells.clone().scatter(others, dates.to_iso(spelt, order)))
+
+    def _order(self, name: str, cells: pl.Series) -> dates.DateOrder:
+        """As the option says, or any cell of the column, however late in the file."""
+        if known := self._options.date_order or self._orders.get(name):
+            return known
+        order, needed = dates.date_order_evidence(cells)
+        if not needed:
+            return "dmy"
+        later = (dates.date_order_evidence(cells)[0] for cells in self._column(name))
+        # No country writes the month first with points between.
+        dotted = cells.str.contains(r"^\s*\d\d?\.\d\d?\.\d{4}").any()
+        order = order or next(filter(None, later), "dmy" if dotted else None)
+        if order is None:
+            raise self.source.fault(
+                f"no cell of {name} settles whether the day or the month comes first. "
+                "Set --date-order to dmy or mdy"
+            )
+        return self._orders.setdefault(name, order)
+
+    def _column(self, name: str) -> Iterator[pl.Series]:
+        return (self.cells(block, name) for block in data_blocks(self.source))
