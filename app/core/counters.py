@@ -4,19 +4,24 @@ Serving uses the one-row form, `span` then `count`, and training the many-row fo
 Times are whole microseconds since the epoch, so that both agree at a window's very edge.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.core.clock import SECOND
 from app.core.columns import Floats, Ints
 from app.core.stored import stored
 
-MICROSECONDS = 1_000_000
+# The name of a kind of identifier. It is put into SQL, as part of an index's name.
+IDENTIFIER_KIND = r"[a-z][a-z0-9_]{0,31}"
+# Attempts that share this identifier are one order.
+ORDER_ID = "order_id"
 # A counter looks at no more than this many of the latest attempts, which bounds a request's work.
 MOST_ATTEMPTS = 1_000
 # Requests race and clocks differ, so an order that was recorded first may be dated a little later.
-_CLOCK_SLACK = 60 * MICROSECONDS
+CLOCK_SLACK = 60 * SECOND
 
 
 @stored("counter")
@@ -33,13 +38,19 @@ class Counter:
     window_seconds: int
     distinct: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.by in (self.distinct, ORDER_ID) or not all(
+            re.fullmatch(IDENTIFIER_KIND, kind) for kind in self.identifiers
+        ):
+            raise ValueError(f"the counter {self.name} cannot be kept by {self.by}")
+
     @property
     def identifiers(self) -> tuple[str, ...]:
         return (self.by,) if self.distinct is None else (self.by, self.distinct)
 
     def span(self, ordered_at: int) -> tuple[int, int]:
         """Attempts already on record count if they are dated after the first time, up to the second."""
-        return ordered_at - self.window_seconds * MICROSECONDS, ordered_at + _CLOCK_SLACK
+        return ordered_at - self.window_seconds * SECOND, ordered_at + CLOCK_SLACK
 
     def count(self, earlier: Sequence[str | None], order_id: str | None) -> int:
         """`earlier` holds each attempt's value of `distinct`, or its order id where orders are counted."""
@@ -70,7 +81,7 @@ class Counter:
         # With times as ranks, a key and a time fit one integer, and one search serves every key.
         clock, base = np.sort(times), keys.astype(np.int64) * (len(times) + 1)
         ranks = np.searchsorted(clock, times, side="right")
-        opens = np.searchsorted(clock, times - self.window_seconds * MICROSECONDS, side="right")
+        opens = np.searchsorted(clock, times - self.window_seconds * SECOND, side="right")
         starts = np.searchsorted(base + ranks, base + opens, side="right")
         return np.maximum(starts, np.arange(len(times)) - MOST_ATTEMPTS)
 

@@ -21,7 +21,7 @@ APPROVE, REVIEW, DECLINE = range(3)
 DecidedBy = Literal["threshold", "cost", "allow_list", "block_list"]
 
 CUSTOMER = "customer_id"
-Identifiers = Mapping[str, str]
+Identifiers = Mapping[str, str | None]
 # A kind of identifier and its value, such as ("card", "fp_91c2") or ("customer_id", "c-77").
 Entry = tuple[str, str]
 
@@ -38,9 +38,9 @@ class Verdict(NamedTuple):
 
 
 def entries_of(customer_id: str | None, identifiers: Identifiers | None) -> list[Entry]:
-    """Everything by which an order can be listed or counted."""
-    entries = list(identifiers.items()) if identifiers else []
-    return entries if customer_id is None else [*entries, (CUSTOMER, customer_id)]
+    """Everything by which an order can be listed."""
+    carried = [*(identifiers or {}).items(), (CUSTOMER, customer_id)]
+    return [(kind, value) for kind, value in carried if value is not None]
 
 
 @stored("costs")

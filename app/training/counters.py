@@ -5,17 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from app.core.clock import SECOND
 from app.core.columns import Coded, Floats, Ints, coded
-from app.core.counters import MICROSECONDS, Counter
+from app.core.counters import IDENTIFIER_KIND, ORDER_ID, Counter
 from app.errors import InvalidInput
 from app.training.tables import ColumnKind, Table
 
-# Where a file has this column, rows that share its value are attempts at one order.
-ORDER_ID = "order_id"
-
-_IDENTIFIER = r"[a-z][a-z0-9_]{0,31}"
 _DECLARATION = re.compile(
-    rf"(?P<name>\w+) ?= ?(?:orders|distinct (?P<distinct>{_IDENTIFIER})) by (?P<by>{_IDENTIFIER})"
+    rf"(?P<name>\w+) ?= ?(?:orders|distinct (?P<distinct>{IDENTIFIER_KIND})) by (?P<by>{IDENTIFIER_KIND})"
     r" in (?P<length>[1-9]\d{0,5}) ?(?P<unit>[smhd])"
 )
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
@@ -39,11 +36,11 @@ def _parse_one(text: str) -> Counter:
             f'the counter "{text}" should read like "cards_7d=distinct card by customer_id in 7d" or '
             '"device_1h=orders by device in 1h", with identifiers in lower case and a window in s, m, h or d'
         )
-    if match["distinct"] == match["by"]:
-        raise InvalidInput(f"the counter {match['name']} counts the identifier that it is grouped by")
-    return Counter(
-        match["name"], match["by"], int(match["length"]) * _SECONDS[match["unit"]], match["distinct"]
-    )
+    window = int(match["length"]) * _SECONDS[match["unit"]]
+    try:
+        return Counter(match["name"], match["by"], window, match["distinct"])
+    except ValueError as error:
+        raise InvalidInput(str(error)) from None
 
 
 def derive(counters: Sequence[Counter], table: Table, time_column: str | None) -> dict[str, Floats]:
@@ -57,7 +54,7 @@ def derive(counters: Sequence[Counter], table: Table, time_column: str | None) -
         columns[ORDER_ID] = order_column
     instants, codes = _read(table, table.require(time_column), columns)
     undated = np.isnan(instants)
-    times = np.rint(np.where(undated, 0.0, instants) * MICROSECONDS).astype(np.int64)
+    times = np.rint(np.where(undated, 0.0, instants) * SECOND).astype(np.int64)
     codes.setdefault(ORDER_ID, np.full(len(times), -1))
     return {
         counter.name: counter.counts(

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 from app.core import counters
-from app.core.counters import MICROSECONDS, Counter
+from app.core.clock import SECOND
+from app.core.counters import Counter
 
 ORDERS = Counter("orders", "device", 10)
 CARDS = Counter("cards", "device", 10, "card")
 
 
 def counts(counter, seconds, keys, counted):
-    return counter.counts(np.array(seconds) * MICROSECONDS, np.array(keys), np.array(counted)).tolist()
+    return counter.counts(np.array(seconds) * SECOND, np.array(keys), np.array(counted)).tolist()
 
 
 def test_an_order_exactly_one_window_old_has_left_it():
@@ -30,7 +31,7 @@ def test_rows_without_the_identifier_have_no_count():
 def test_the_many_row_form_equals_serving_one_row_at_a_time(counter, most, monkeypatch):
     monkeypatch.setattr(counters, "MOST_ATTEMPTS", most)
     rng = np.random.default_rng(most)
-    times = rng.integers(0, 100, 600) * MICROSECONDS
+    times = rng.integers(0, 100, 600) * SECOND
     keys, counted = rng.integers(-1, 5, 600), rng.integers(-1, 12, 600)
     texts = [None if code < 0 else str(code) for code in counted]
     served, expected = [], np.full(600, np.nan)

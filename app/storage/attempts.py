@@ -1,0 +1,63 @@
+"""Finds the fraud decisions that share an identifier, for counters.
+
+Counters keep no table of their own: they read the record, so they count orders from before their
+model, and lose what is erased. An index on an identifier exists only while a model counts by it.
+"""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from app.core.counters import MOST_ATTEMPTS
+from app.core.policy import CUSTOMER, Entry
+
+INDEX_PREFIX = "attempts_by_"
+_LATEST = 2**63 - 1
+
+
+def latest(connection: Connection, shared: Entry, since: int, before: int | None) -> list[tuple[int, str]]:
+    """The time and request of the latest attempts that were recorded in a period, oldest first."""
+    kind, value = shared
+    # `kind = 'fraud'` would tempt SQLite to walk the index of all decisions by time instead.
+    query = sa.text(
+        f"SELECT at, request FROM records WHERE {_identifier(connection, kind)} = :value "
+        f"AND at >= :since AND at < :before AND kind <> 'delivery' ORDER BY at DESC LIMIT {MOST_ATTEMPTS}"
+    )
+    if connection.dialect.name == "postgresql" and kind != CUSTOMER:
+        value = value.replace(r"\u0000", r"\u0001")
+    rows = connection.execute(query, {"value": value, "since": since, "before": before or _LATEST})
+    return [(at, request) for at, request in reversed(rows.all())]
+
+
+def indexed(connection: Connection) -> set[str]:
+    """The kinds of identifier that have an index."""
+    # SQLAlchemy's inspector passes over SQLite's indexes on expressions.
+    names = connection.exec_driver_sql(
+        "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema()"
+        if connection.dialect.name == "postgresql"
+        else "SELECT name FROM sqlite_master WHERE type = 'index'"
+    ).scalars()
+    return {name.removeprefix(INDEX_PREFIX) for name in names if name.startswith(INDEX_PREFIX)}
+
+
+def index_only(connection: Connection, kinds: Iterable[str]) -> None:
+    """Index these kinds of identifier and no others. The caller holds the administration lock."""
+    wanted, present = set(kinds), indexed(connection)
+    for kind in sorted(wanted - present):
+        value = _identifier(connection, kind)
+        connection.exec_driver_sql(
+            f"CREATE INDEX {INDEX_PREFIX}{kind} ON records ({value}, at) WHERE {value} IS NOT NULL"
+        )
+    for kind in sorted(present - wanted):
+        connection.exec_driver_sql(f"DROP INDEX {INDEX_PREFIX}{kind}")
+
+
+def _identifier(connection: Connection, kind: str) -> str:
+    """`kind` comes from a Counter, which admits only letters, digits and underscores."""
+    if kind == CUSTOMER:
+        return "customer_id"
+    if connection.dialect.name == "postgresql":
+        # PostgreSQL refuses to look into JSON that holds a NUL anywhere, as a feature's text may.
+        return rf"(CAST(replace(request, '\u0000', '\u0001') AS json) -> 'identifiers' ->> '{kind}')"
+    return f"json_extract(request, '$.identifiers.{kind}')"
