@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,18 +55,25 @@ def segment_columns(features: Iterable[Feature], columns: Columns) -> dict[str, 
 def calibrate(parcels: Parcels) -> Calibration | None:
     """From parcels that the model was not fitted to. None if too few have arrived for a median."""
     parcels = parcels[parcels.weights > 0]
-    if not parcels.arrived.any():
+    first = from_arrivals(parcels)
+    if first is None:
         return None
-    usual = float(np.median(parcels.elapsed[parcels.arrived])) or float(parcels.elapsed.mean()) or 1.0
-    offset = _OFFSET_SHARE * usual
-    # Those that arrived give a first answer. It tells the lost from the late, and lends the tail a shape.
+    lost = ~parcels.arrived & (parcels.elapsed > LOST_AFTER * slow_durations(first, parcels))
+    return adjust(with_bands(first, parcels[~lost]), parcels[~lost])
+
+
+def from_arrivals(parcels: Parcels) -> Calibration | None:
+    """A first answer, too hopeful. It tells the lost from the late, and lends the tail a shape."""
     arrivals = parcels[parcels.arrived]
-    table = _errors(arrivals, offset, Bands())[0].quantiles()
+    if not len(arrivals):
+        return None
+    usual = float(np.median(arrivals.elapsed)) or float(arrivals.elapsed.mean()) or 1.0
+    offset = _OFFSET_SHARE * usual
+    table = errors_of(arrivals, offset, Bands())[0].quantiles()
     if len(table) <= _MEDIAN:
         return None
-    first = Calibration(len(arrivals), 0, offset, usual, _table(COVERAGES[: len(table)]), _table(table))
-    lost = ~parcels.arrived & (parcels.elapsed > LOST_AFTER * slow_durations(first, parcels))
-    return adjust(first, parcels[~lost])
+    estimate = float(np.median(arrivals.estimates))
+    return Calibration(len(arrivals), 0, offset, estimate, _table(COVERAGES[: len(table)]), _table(table))
 
 
 def slow_durations(calibration: Calibration, parcels: Parcels) -> Floats:
@@ -76,9 +83,8 @@ def slow_durations(calibration: Calibration, parcels: Parcels) -> Floats:
 
 
 def adjust(guide: Calibration, parcels: Parcels) -> Calibration:
-    """What the parcels say, with `guide` filling in wherever they are too few."""
-    bands = _fit_bands(guide, parcels)
-    errors, order = _errors(parcels, guide.offset, bands)
+    """The tables that the parcels give under the guide's bands. The guide fills in where they are too few."""
+    errors, order = errors_of(parcels, guide.offset, guide.bands)
     table = _pooled(errors, guide)
     found = [
         _fit_segments(name, column[order], errors, table, guide)
@@ -94,14 +100,14 @@ def adjust(guide: Calibration, parcels: Parcels) -> Calibration:
         usual_estimate=float(np.median(parcels.estimates)),
         coverages=_table(COVERAGES[: len(table)]),
         table=_table(table),
-        bands=bands,
+        bands=guide.bands,
         segment=best.name,
         levels=tuple(best.tables),
         tables=tuple(map(_table, best.tables.values())),
     )
 
 
-def _errors(parcels: Parcels, offset: float, bands: Bands) -> tuple[Errors, Ints]:
+def errors_of(parcels: Parcels, offset: float, bands: Bands) -> tuple[Errors, Ints]:
     """The errors with the bands' shift and stretch taken out, and which parcel each belongs to."""
     positions = log_scale(parcels.estimates, offset)
     shifts, stretches = bands.at_each(positions)
@@ -115,12 +121,12 @@ def _pooled(errors: Errors, guide: Calibration) -> Floats:
     return own if len(own) >= len(borrowed) else errors.quantiles_like(borrowed)
 
 
-def _fit_bands(guide: Calibration, parcels: Parcels) -> Bands:
+def with_bands(guide: Calibration, parcels: Parcels) -> Calibration:
     """Cut the estimates into bands of equal weight, and match each band's median and upper spread."""
-    errors, order = _errors(parcels, guide.offset, guide.bands)
+    errors, order = errors_of(parcels, guide.offset, guide.bands)
     whole, count = _pooled(errors, guide), min(int(errors.count // _PARCELS_IN_A_BAND), _MOST_BANDS)
     if count < 2 or len(whole) <= _UPPER[-1]:
-        return guide.bands
+        return guide
     positions = log_scale(parcels.estimates[order], guide.offset)
     cuts = np.quantile(positions, np.arange(1, count) / count, weights=errors.weights, method="inverted_cdf")
     band_of = np.searchsorted(cuts, positions)
@@ -131,7 +137,7 @@ def _fit_bands(guide: Calibration, parcels: Parcels) -> Bands:
         widening = _upper_spread(own) / _upper_spread(whole)
         shift, stretch = guide.bands.at(knot)
         rows.append((knot, shift + stretch * (own[_MEDIAN] - widening * whole[_MEDIAN]), stretch * widening))
-    return Bands(*map(_table, np.array(rows).T))
+    return replace(guide, bands=Bands(*map(_table, np.array(rows).T)))
 
 
 def _upper_spread(table: Floats) -> float:

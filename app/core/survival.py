@@ -13,7 +13,7 @@ COVERAGES = np.array(
 # Where a group is compared with the whole.
 _COMPARED = np.searchsorted(COVERAGES, [0.2, 0.5, 0.8, 0.9, 0.95])
 # A fitted curve is followed only while this many parcels are left to move it.
-_FEWEST_AT_RISK = 8
+_FEWEST_AT_RISK = 20
 
 
 def effective_count(weights: Floats) -> float:

@@ -1,0 +1,116 @@
+"""Brings a calibration up to date from recent orders. The service and `replay` both call this.
+
+A parcel with no arrival counts as "at least this late" only as far as that can be believed:
+it must be known to have shipped, and the shop must be reporting its arrivals.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.core.calibrating import (
+    LOST_AFTER,
+    Parcels,
+    adjust,
+    errors_of,
+    from_arrivals,
+    slow_durations,
+    with_bands,
+)
+from app.core.columns import Bools, Floats
+from app.core.percentiles import Calibration
+
+# Below this many arrivals, the training hold-out stands.
+FEWEST_ARRIVALS = 50
+# A small shop looks back past its window for this many parcels; a large one samples this many.
+FEWEST_PARCELS, MOST_PARCELS = 2_000, 20_000
+# In multiples of the usual order's 95th percentile: how far to look back, after how long an order
+# counts half, and how often to look again.
+_WINDOW, _HALF_LIFE, _INTERVAL = 6.0, 0.12, 1 / 30
+# The half-life is stretched until it spans this many arrivals.
+_ARRIVALS_IN_A_HALF_LIFE = 80
+# Past this share of old parcels with no arrival, silence says more about reporting than about lateness.
+_MOST_UNREPORTED = 0.25
+_FEWEST_OLD = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """Orders that have shipped or arrived, as known at one moment."""
+
+    parcels: Parcels
+    # The time from each order to that moment, in the model's unit.
+    ages: Floats
+    # False where only the arrival was reported, so that its slower companions are unknown.
+    shipped: Bools
+
+
+def window(calibration: Calibration) -> float:
+    """How far to look back for parcels, in the model's unit."""
+    return _WINDOW * _usual_slow(calibration)
+
+
+def interval(calibration: Calibration) -> float:
+    """How long a calibration stays fresh, in the model's unit."""
+    return _INTERVAL * _usual_slow(calibration)
+
+
+def _usual_slow(calibration: Calibration) -> float:
+    spread = calibration.spread(calibration.usual_estimate, {})
+    return spread.percentile(min(0.95, calibration.coverages[-1])) or calibration.offset
+
+
+def recalibrate(hold_out: Calibration | None, recent: Recent) -> Calibration | None:
+    """The calibration that recent parcels support, or None if they are too few to replace the hold-out."""
+    parcels = recent.parcels
+    arrivals = from_arrivals(parcels)
+    if arrivals is None or arrivals.parcels < FEWEST_ARRIVALS:
+        return None
+    guide = hold_out if hold_out and hold_out.parcels >= FEWEST_ARRIVALS else arrivals
+    slow = np.maximum(slow_durations(guide, parcels), slow_durations(arrivals, parcels))
+    belief = _belief(recent, guide, slow)
+    if (parcels.arrived & (belief > 0)).sum() < FEWEST_ARRIVALS:
+        return None
+    # Bands compare short journeys with long ones, which is fair only among orders old enough for both.
+    old_enough = (recent.ages >= np.quantile(slow, 0.9)) & (belief > 0)
+    guide = with_bands(guide, replace(parcels, weights=belief)[old_enough]) if old_enough.any() else guide
+    weights = belief * _recency(recent.ages, parcels.arrived & (belief > 0), _usual_slow(guide))
+    return adjust(guide, replace(parcels, weights=weights)[weights > 0])
+
+
+def _belief(recent: Recent, guide: Calibration, slow: Floats) -> Floats:
+    """How far each parcel counts, from 0 to 1."""
+    parcels = recent.parcels
+    # An arrival whose companions are unknown would bias towards the quick, until they too have had time.
+    settled = parcels.arrived & (recent.ages >= slow)
+    old = recent.shipped & (recent.ages > LOST_AFTER * slow)
+    followed = recent.shipped & (parcels.arrived | ~old)
+    if not (followed & ~parcels.arrived).any():
+        return (settled | followed).astype(float)
+    unreported = _unreported_share(recent, old, slow)
+    if unreported > _MOST_UNREPORTED:
+        return settled.astype(float)
+    # Bayes: of the parcels still silent at some error, the share that will never arrive is unreported / silent.
+    errors, order = errors_of(parcels[recent.shipped], guide.offset, guide.bands)
+    coming = np.zeros(len(parcels))
+    coming[np.flatnonzero(recent.shipped)[order]] = 1 - unreported / np.maximum(errors.survival, 1e-9)
+    return np.where(parcels.arrived, settled | followed, followed * np.maximum(coming, 0.0))
+
+
+def _unreported_share(recent: Recent, old: Bools, slow: Floats) -> float:
+    """The share of shipped parcels whose arrival will never be heard of: on the high side, if unsure."""
+    silent = ~recent.parcels.arrived
+    if old.sum() >= _FEWEST_OLD:
+        share = float(silent[old].mean())
+        return share + 2 * float(np.sqrt(share * (1 - share) / old.sum()))
+    # Too early to count them. But if most of those past their slowest time are silent, assume the worst.
+    due = recent.shipped & (recent.ages > slow / 2)
+    return 1.0 if due.sum() >= _FEWEST_OLD and silent[due].mean() > 0.75 else 0.0
+
+
+def _recency(ages: Floats, arrived: Bools, usual_slow: float) -> Floats:
+    ordered = np.sort(ages[arrived])
+    span = ordered[min(_ARRIVALS_IN_A_HALF_LIFE, len(ordered) - 1)] - ordered[0]
+    halvings = np.maximum(ages - ordered[0], 0.0) / max(_HALF_LIFE * usual_slow, span)
+    weights: Floats = 0.5 ** np.minimum(halvings, 100)
+    return weights
