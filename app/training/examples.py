@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from app.core.columns import Bools, Columns, Floats, Ints, take
 
 Sums = tuple[Floats, ...]
@@ -22,6 +24,10 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.target)
+
+    @property
+    def has_arrived(self) -> Bools:
+        return np.ones(len(self), bool) if self.arrived is None else self.arrived
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "Examples":
         return Examples(

@@ -14,3 +14,12 @@ class Finding:
     noticed: str
     done: str
     columns: tuple[str, ...] = ()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def within(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that reports its own share, and takes up this part of the whole run."""
+    return lambda step, share: progress(step, start + share * (end - start))

@@ -4,17 +4,30 @@ Models store these hashes, so the arithmetic here is part of the file format.
 """
 
 import zlib
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.columns import Bools, Coded, Column, Columns, level_key
+from app.core.columns import Bools, Coded, Column, Columns, Floats, level_key
 from app.core.provenance import Provenance
 
 Hashes = NDArray[np.uint32]
 
 MOST_HASHES = 500_000
 _LARGEST_HASH = 2**32 - 1
+
+
+def hash_orders(requested: Iterable[str], columns: Columns, hours: Floats) -> Hashes:
+    """By what a request would carry, and when. Not by the target: a relabelled order is no new order."""
+    return hash_rows({"": hours} | {name: columns[name] for name in requested})
+
+
+def hours_of(local: NDArray[np.datetime64] | None, count: int) -> Floats:
+    """Whole hours since 1970 on the wall clock, which a change of format or zone leaves as they are."""
+    if local is None:
+        return np.full(count, np.nan)
+    return np.where(np.isnat(local), np.nan, local.astype("datetime64[h]").astype(np.int64))
 
 
 def hash_rows(columns: Columns) -> Hashes:

@@ -1,0 +1,1 @@
+"""Decides which columns not to learn from, and says why."""

@@ -1,0 +1,142 @@
+"""From files to a model and its report."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from app.core.calibrating import Parcels, calibrate, segment_columns
+from app.core.model import Model
+from app.core.percentiles import Calibration
+from app.core.provenance import Provenance
+from app.core.router import Router
+from app.errors import InvalidInput
+from app.training import cluster
+from app.training.census import describe_numbers
+from app.training.comparison import compare
+from app.training.dataset import Dataset, prepare
+from app.training.examples import Chunks
+from app.training.findings import Progress, within
+from app.training.intake import take_in
+from app.training.learning import Learned, Recipe
+from app.training.report.tabular import write_report
+from app.training.roles import Roles, assign_roles
+from app.training.spool import LocalChunks
+from app.training.tables import Table, open_table
+from app.training.targets import find_target
+from app.training.trained import Trained
+from app.training.trial import Trial, final_fit, run_trial
+from app.training_options import TrainingOptions
+
+
+def train(
+    paths: Sequence[Path],
+    options: TrainingOptions,
+    progress: Progress = lambda step, share: None,
+    active: Model | Router | None = None,
+    *,
+    scheduler: str | None = None,
+    most_bytes: int | None = None,
+) -> Trained:
+    """`most_bytes` limits the files' size once decompressed. `scheduler` is a Dask cluster's address."""
+    table = open_table(paths, options, most_bytes)
+    # On one thread the sums are added in one order, so the model does not depend on the machine's cores.
+    with ExitStack() as resources, threadpool_limits(1):
+        if options.model == "support":
+            from app.training.train_support import train_support
+
+            if scheduler:
+                raise InvalidInput("--scheduler applies to fraud and delivery, not to support")
+            return train_support(table, options, progress, active if isinstance(active, Router) else None)
+        client = resources.enter_context(cluster.connect(scheduler)) if scheduler else None
+
+        # 1. Read the table, setting aside identifiers and card numbers.
+        roles = assign_roles(table, options)
+        intake = take_in(table, roles, within(progress, 0, 0.15))
+
+        # 2. Find the target, set aside what gives it away, and describe the features.
+        target = find_target(intake, roles, options)
+        dataset = prepare(intake, roles, target, within(progress, 0.15, 0.2))
+        segments = _segments(table, dataset, options.segment)
+
+        # 3. Learn without the held-out rows, and keep the plain model unless it is beaten on them.
+        trial = run_trial(dataset, _recipe(options), within(progress, 0.2, 0.8))
+
+        # 4. Fit the winner to every row.
+        progress("Fitting to every row", 0.8)
+        chunks: Chunks | None = None
+        if dataset.spool is not None:
+            resources.callback(dataset.spool.close)
+            chunks = LocalChunks(dataset.spool)
+        if client is not None:
+            chunks = cluster.ClusterChunks(client, dataset.spool or [dataset.examples])
+        learned = final_fit(dataset, trial, chunks, within(progress, 0.8, 0.95))
+        model = _assemble(learned, dataset, trial, roles, table.names, options)
+        if model.name == "delivery":
+            model = replace(model, calibration=_calibration(dataset, trial, segments))
+
+        # 5. Compare it with the active model, and report.
+        progress("Writing the report", 0.95)
+        comparison = None
+        if isinstance(active, Model):
+            held, positions = dataset.examples[trial.rows], dataset.rows.positions[trial.rows]
+            comparison = compare(model, active, table, held, positions, trial.predicted)
+        report = write_report(model, intake, target, dataset, trial, learned.findings)
+        return Trained(
+            replace(model, provenance=replace(model.provenance, report=report.as_json())), comparison
+        )
+
+
+def _recipe(options: TrainingOptions) -> Recipe:
+    assert options.model != "support"
+    return Recipe(options.model, **options.model_dump(include=set(Recipe.__annotations__), exclude_none=True))
+
+
+def _assemble(
+    learned: Learned,
+    dataset: Dataset,
+    trial: Trial,
+    roles: Roles,
+    names: Sequence[str],
+    options: TrainingOptions,
+) -> Model:
+    hashes, origins = dataset.hashes, {feature.name: feature.origin for feature in dataset.features}
+    model = Model(
+        name=trial.recipe.task,
+        link=learned.link,
+        baseline=learned.baseline,
+        features=dataset.features,
+        terms=learned.terms,
+        provenance=Provenance(
+            trial.recipe.mode,
+            roles.target,
+            dataset.count,
+            row_hashes=hashes.hashes,
+            hash_ceiling=hashes.ceiling,
+        ),
+        time_column=roles.calendar,
+        passed_over=tuple(
+            name for name in names if origins.get(name) != "request" and name != roles.calendar
+        ),
+        counters=tuple(counter for counter in roles.counters if counter.name in origins),
+        unit=options.unit,
+    )
+    return replace(model, total_spread=describe_numbers("total", model.totals(dataset.examples.columns)))
+
+
+def _segments(table: Table, dataset: Dataset, segment: str | None) -> list[str]:
+    """The categories by which delivery percentiles may differ."""
+    categories = list(segment_columns(dataset.features, dataset.examples.columns))
+    if segment is None:
+        return categories
+    if (name := table.require(segment)) not in categories:
+        raise InvalidInput(f"--segment must name a category that is learned from, and {name} is not one")
+    return [name]
+
+
+def _calibration(dataset: Dataset, trial: Trial, segments: list[str]) -> Calibration | None:
+    held = dataset.examples[trial.rows]
+    categories = segment_columns((f for f in dataset.features if f.name in segments), held.columns)
+    return calibrate(Parcels(trial.predicted, held.target, held.has_arrived, held.weights, categories))
