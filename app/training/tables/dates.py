@@ -38,15 +38,24 @@ def is_date(cells: pl.Series) -> pl.Series:
     return day_first | month_first
 
 
-def date_order_evidence(cells: pl.Series) -> tuple[DateOrder | None, bool]:
-    """The order that some cell settles, and whether any cell needs one."""
-    parts = _parts(cells.filter(~cells.str.contains(r"^\d{4}")).unique()).filter(_A.str.len_chars() <= 2)
-    a, b = (parts[name].cast(pl.Int32, strict=False) for name in "ab")
-    day_first, month_first = int(((a > 12) & (b <= 12)).sum()), int(((b > 12) & (a <= 12)).sum())
-    order: DateOrder | None = (
-        None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
-    )
-    return order, bool((a != b).any())
+def _short_dates(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The first two numbers of the dates that do not begin with a year. Null for the name of a month."""
+    parts = _parts(cells.filter(~cells.str.contains(r"^\s*\d{4}")).unique())
+    return parts["a"].cast(pl.Int32, strict=False), parts["b"].cast(pl.Int32, strict=False)
+
+
+def needs_order(cells: pl.Series) -> bool:
+    first, second = _short_dates(cells)
+    return (first != second).any()
+
+
+def evident_orders(cells: pl.Series) -> set[DateOrder]:
+    first, second = _short_dates(cells)
+    sides: dict[DateOrder, pl.Series] = {
+        "dmy": (first > 12) & (second <= 12),
+        "mdy": (second > 12) & (first <= 12),
+    }
+    return {order for order, shown in sides.items() if shown.any()}
 
 
 def parse_iso(cells: pl.Series) -> pl.DataFrame:

@@ -22,6 +22,8 @@ from app.training.tables.source import LONGEST_ROW, Block, Source, Text, open_te
 
 # On a tie the earlier wins: "1,5;2,5" is likelier two numbers than three cells.
 _SEPARATORS = "\t;|,"
+# Below this the table is taken to have one column, of text that happens to hold separators.
+_REGULAR_SHARE = 0.35
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
 _SHORT = Finding("short rows", "fewer cells than the header has.", "The last cells were read as blank.")
 
@@ -114,11 +116,13 @@ class Delimited(Source):
 
 
 def _likeliest_separator(opening: list[str]) -> str:
-    """The one that cuts most rows into the same number of cells, more than one."""
+    """The one that cuts the largest share of rows into the same number of cells, more than one."""
 
-    def regularity(separator: str) -> tuple[int, int]:
-        widths = Counter(map(len, csv.reader(opening, delimiter=separator, skipinitialspace=True)))
-        return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
+    def regularity(separator: str) -> float:
+        widths = Counter(
+            map(len, filter(None, csv.reader(opening, delimiter=separator, skipinitialspace=True)))
+        )
+        return max((rows / widths.total() for width, rows in widths.items() if width > 1), default=0)
 
     best = max(_SEPARATORS, key=regularity)
-    return best if regularity(best)[0] > 1 or best in "".join(opening[:1]) else ","
+    return best if regularity(best) > _REGULAR_SHARE or best in "".join(opening[:1]) else ","

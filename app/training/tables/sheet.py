@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 
 import polars as pl
 
@@ -153,19 +154,19 @@ class Sheet:
         """As the option says, or any cell of the column, however late in the file."""
         if known := self._options.date_order or self._orders.get(name):
             return known
-        order, needed = dates.date_order_evidence(cells)
-        if not needed:
+        if not dates.needs_order(cells):
             return "dmy"
-        later = (dates.date_order_evidence(cells)[0] for cells in self._column(name))
-        # No country writes the month first with points between.
-        dotted = cells.str.contains(r"^\s*\d\d?\.\d\d?\.\d{4}").any()
-        order = order or next(filter(None, later), "dmy" if dotted else None)
-        if order is None:
+        orders = next(filter(None, map(dates.evident_orders, chain([cells], self._column(name)))), set())
+        if not orders and cells.str.contains(r"^\s*\d\d?\.\d\d?\.\d{4}").any():
+            orders = {"dmy"}  # No country writes the month first with points between.
+        if len(orders) > 1:
+            raise self.source.fault(f"{name} has the day first in some cells and the month first in others")
+        if not orders:
             raise self.source.fault(
                 f"no cell of {name} settles whether the day or the month comes first. "
                 "Set --date-order to dmy or mdy"
             )
-        return self._orders.setdefault(name, order)
+        return self._orders.setdefault(name, orders.pop())
 
     def _column(self, name: str) -> Iterator[pl.Series]:
         return (self.cells(block, name) for block in data_blocks(self.source))

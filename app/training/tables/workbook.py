@@ -60,9 +60,9 @@ class Workbook(Source):
                 raise self.fault(
                     f"no sheet is named {self.options.sheet}; it has {', '.join(book.sheet_names)}"
                 )
-            return book.get_sheet_by_name(self.options.sheet)
+            return book.get_sheet_by_name(self.options.sheet, load_merged_cells=False)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = map(book.get_sheet_by_name, shown or book.sheet_names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown or book.sheet_names)
         largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         if len(shown) > 1:
             done = f"Read the largest, {largest.name}. Set --sheet to read another."
