@@ -1,0 +1,5 @@
+"""Stored decisions."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Delivery promises."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,119 @@
+"""Every request's way in: key, limits and counts. Checkout's routes are answered here directly.
+
+FastAPI's routing, dependencies and middleware cost more than scoring an order does, so a direct
+route is a function from the body's bytes to a reply. Everything else goes on to FastAPI.
+"""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import orjson
+from fastapi import FastAPI
+from starlette.types import Message, Receive, Scope, Send
+
+from app.api import problems
+from app.api.access import is_public, known_caller, new_caller, require
+from app.api.bodies import MEBIBYTE, Headers, LimitedBody, read_body
+from app.core.roles import Permission
+from app.errors import Unavailable
+from app.logs import log
+from app.services.runtime import Runtime
+
+ORDER_LIMIT = MEBIBYTE
+BATCH_LIMIT = 64 * MEBIBYTE
+MOST_IN_FLIGHT = 1024
+# Of the requests that go on to FastAPI, which may each hold a large body or a thread.
+MOST_SLOW_IN_FLIGHT = 128
+
+_JSON = (b"content-type", b"application/json")
+
+
+@dataclass(frozen=True)
+class DirectRoute:
+    """A POST route. The same path is declared to FastAPI too, which documents it."""
+
+    permission: Permission
+    answer: Callable[[Runtime, bytes], Awaitable[Any]]
+
+
+class Gateway(FastAPI):
+    runtime: Runtime
+    direct: dict[str, DirectRoute]
+    _in_flight = 0
+    _slow_in_flight = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await super().__call__(scope, receive, send)
+            return
+        began, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
+        direct = self.direct.get(path) if scope["method"] == "POST" else None
+        self._in_flight += 1
+        try:
+            if direct or not is_public(path):
+                if self._in_flight > MOST_IN_FLIGHT:
+                    raise Unavailable("The service is overloaded.")
+                key = headers.get(b"authorization", b"")
+                scope["caller"] = known_caller(self.runtime, key) or await new_caller(self.runtime, key)
+            if direct:
+                require(scope["caller"], direct.permission)
+                body = orjson.dumps(
+                    await direct.answer(self.runtime, await read_body(receive, headers, ORDER_LIMIT))
+                )
+                length = (b"content-length", b"%d" % len(body))
+                await send({"type": "http.response.start", "status": 200, "headers": (_JSON, length)})
+                await send({"type": "http.response.body", "body": body})
+                status = 200
+            else:
+                status = await self._pass_on(scope, headers, receive, send)
+        except Exception as error:
+            response = problems.respond(error, path)
+            await response(scope, receive, send)
+            status = response.status_code
+        finally:
+            self._in_flight -= 1
+        # A route's pattern is a bounded label, and holds no identifier as a path may.
+        route = path if direct else getattr(scope.get("route"), "path", "other")
+        seconds = perf_counter() - began
+        self.runtime.traffic.count(route, status, seconds)
+        if status != 200 or not direct:
+            level = logging.INFO if status >= 400 or scope["method"] != "GET" else logging.DEBUG
+            log(
+                "request",
+                level,
+                method=scope["method"],
+                route=route,
+                status=status,
+                ms=round(1000 * seconds, 2),
+            )
+
+    async def _pass_on(self, scope: Scope, headers: Headers, receive: Receive, send: Send) -> int:
+        status = 500
+
+        async def note_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        if self._slow_in_flight >= MOST_SLOW_IN_FLIGHT and "caller" in scope:
+            raise Unavailable("The service is overloaded.")
+        body = LimitedBody(receive, headers, self._body_limit(scope, headers))
+        self._slow_in_flight += 1
+        try:
+            with suppress(
+                Exception
+            ):  # Starlette answers through our handler, which logs, and then raises again.
+                await super().__call__(scope, body, note_status)
+        finally:
+            self._slow_in_flight -= 1
+        return status
+
+    def _body_limit(self, scope: Scope, headers: Headers) -> int:
+        is_upload = scope["path"].startswith("/train") and headers.get(b"content-type", b"").startswith(
+            b"multipart/"
+        )
+        return self.runtime.settings.upload_megabytes * MEBIBYTE if is_upload else BATCH_LIMIT

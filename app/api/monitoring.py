@@ -1,0 +1,5 @@
+"""Monitoring."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

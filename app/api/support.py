@@ -1,0 +1,5 @@
+"""The support router."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,52 @@
+"""The `plainscore` command. Any failure ends as one line on standard error and a non-zero exit."""
+
+import importlib
+import sys
+
+import typer
+
+from app.errors import PlainscoreError
+
+# Each command's module in `app.commands`. Only the one that is asked for is imported.
+_MODULES = {
+    "serve": "serve",
+    "demo": "demo",
+    "train": "train",
+    "score": "score",
+    "replay": "replay",
+    "import": "import_model",
+    "synthetic": "synthetic",
+    "keys": "keys",
+    "outcomes": "outcomes",
+    "audit": "audit",
+    "database": "database",
+}
+
+
+def build(asked: str | None = None) -> typer.Typer:
+    cli = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    cli.callback(help="Fraud scores and delivery promises, with explanations that add up exactly.")(
+        lambda: None
+    )
+    for module in [_MODULES[asked]] if asked in _MODULES else _MODULES.values():
+        cli.add_typer(importlib.import_module(f"app.commands.{module}").commands)
+    return cli
+
+
+def main() -> None:
+    try:
+        build(sys.argv[1] if len(sys.argv) > 1 else None)()
+    except PlainscoreError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        _fail(f"{type(error).__name__}: {error} (set PYTHONDEVMODE=1 to see where)")
+
+
+def _fail(cause: str) -> None:
+    sys.exit("Error: " + " ".join(cause.split()))

@@ -1,0 +1,5 @@
+"""audit."""
+
+import typer
+
+commands = typer.Typer()

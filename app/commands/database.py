@@ -1,0 +1,5 @@
+"""database."""
+
+import typer
+
+commands = typer.Typer()

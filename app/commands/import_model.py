@@ -1,0 +1,5 @@
+"""import_model."""
+
+import typer
+
+commands = typer.Typer()

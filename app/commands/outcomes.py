@@ -1,0 +1,5 @@
+"""outcomes."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""replay."""
+
+import typer
+
+commands = typer.Typer()

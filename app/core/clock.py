@@ -1,0 +1,22 @@
+"""Instants as the database keeps them: whole microseconds since the epoch."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+SECOND = 1_000_000
+HOUR = 3_600 * SECOND
+DAY = 24 * HOUR
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def to_datetime(instant: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=instant)
+
+
+def to_instant(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)

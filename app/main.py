@@ -1,0 +1,107 @@
+"""Builds the web application."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.metadata import version
+
+from app.api import (
+    audit,
+    console,
+    decisions,
+    delivery,
+    fraud,
+    health,
+    keys,
+    models,
+    monitoring,
+    openapi,
+    outcomes,
+    policy,
+    problems,
+    support,
+    training,
+    v2,
+)
+from app.api.access import KEYS
+from app.api.answers import DIRECT
+from app.api.gateway import Gateway
+from app.logs import log, start_logging
+from app.services.deployed import ACTIVE, SHADOW
+from app.services.housekeeping import repeat
+from app.services.runtime import Runtime
+from app.services.score_fraud import POLICY
+from app.services.startup import prepare
+from app.services.training_jobs import TrainingJobs
+from app.settings import Settings
+
+FOLLOW_SECONDS = 0.25
+
+_ROUTES = (
+    fraud,
+    delivery,
+    support,
+    outcomes,
+    training,
+    models,
+    policy,
+    decisions,
+    audit,
+    monitoring,
+    keys,
+    health,
+    v2,
+    console,
+)
+
+
+def create_app(settings: Settings | None = None) -> Gateway:
+    app = Gateway(
+        title="Plainscore",
+        summary="Fraud scores and delivery promises, with explanations that add up exactly.",
+        version=version("plainscore"),
+        lifespan=_lifespan,
+        redoc_url=None,
+    )
+    app.runtime, app.direct = Runtime(settings or Settings()), DIRECT
+    for area in _ROUTES:
+        app.include_router(area.router)
+    problems.install(app)
+    routes = cache(lambda: openapi.describe_routes(app))
+    app.openapi = lambda: openapi.with_active_models(app, routes())  # type: ignore[method-assign]
+    return app
+
+
+def create_worker() -> Gateway:
+    """The application of a process that does nothing but serve it."""
+    app = create_app()
+    start_logging(app.runtime.settings.log_level)
+    gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it again.
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: Gateway) -> AsyncIterator[None]:
+    runtime = app.runtime
+    prepare(runtime.settings, runtime.database)
+    runtime.refresh(KEYS, POLICY, *ACTIVE.values(), *SHADOW.values())
+    jobs = app.state.training = TrainingJobs(runtime)
+    chores = [
+        repeat("follow changes", FOLLOW_SECONDS, runtime.refresh),
+        repeat("watch the writer", FOLLOW_SECONDS, runtime.writer.give_up_if_stalled, in_thread=False),
+        repeat("share request counts", FOLLOW_SECONDS, runtime.traffic.save, in_thread=False),
+        repeat("sweep training jobs", 2, jobs.sweep),
+    ]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    log("ready")
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await jobs.stop()
+        runtime.traffic.save()
+        runtime.close()
+        log("stopped")

@@ -1,0 +1,127 @@
+"""The path that every recorded answer takes: validate, decide, store, and only then reply."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import orjson
+
+from app.core import clock
+from app.core.model import Model
+from app.errors import InvalidInput, PlainscoreError
+from app.services.deployed import ACTIVE, SHADOW, Deployed
+from app.services.orders import Order, OrderSchema
+from app.services.runtime import Runtime
+from app.storage.chain import Entry, first_answer, records_of_orders
+from app.storage.records import Record, public_id
+
+MOST_ITEMS = 10_000
+# A batch is worked in slices, so that single orders get their turn between them.
+_SLICE = 64
+
+Reply = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What differs between scoring fraud and predicting delivery."""
+
+    kind: Literal["fraud", "delivery"]
+    id_field: str
+    # The request's own optional fields, as pydantic types.
+    extras: Mapping[str, Any]
+    # Decides a new order at a given instant.
+    decide: Callable[[Runtime, Deployed[Model], Order, int], Entry]
+    # Works out a stored record's reply again. It may read the database.
+    recompute: Callable[[Runtime, Record], Reply]
+
+
+async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
+    deployed, schema = in_force(runtime, question)
+    try:
+        entry = question.decide(runtime, deployed, schema.parse(body), clock.now())
+    except InvalidInput as refused:
+        if first := await asyncio.to_thread(_retried_across_models, runtime, question, _loosely(body)):
+            return first
+        raise refused from None
+    await runtime.writer.write((entry,))
+    return await _reply(runtime, question, entry)
+
+
+async def answer_batch(
+    runtime: Runtime, question: Question, items: list[Any]
+) -> AsyncIterator[list[Reply | PlainscoreError]]:
+    """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
+    deployed, schema = in_force(runtime, question)
+    for start in range(0, len(items), _SLICE):
+        decided: list[Entry | Reply | PlainscoreError] = []
+        for item in items[start : start + _SLICE]:
+            try:
+                decided.append(question.decide(runtime, deployed, schema.check(item), clock.now()))
+            except InvalidInput as refused:
+                first = await asyncio.to_thread(_retried_across_models, runtime, question, item)
+                decided.append(first or refused)
+        if entries := [entry for entry in decided if isinstance(entry, Entry)]:
+            await runtime.writer.write(entries)
+        yield [await _reply(runtime, question, it) if isinstance(it, Entry) else it for it in decided]
+
+
+def try_out(runtime: Runtime, question: Question, body: bytes) -> Reply:
+    """The reply that an order would get, with nothing stored and no counter moved."""
+    deployed, schema = in_force(runtime, question)
+    return question.decide(runtime, deployed, schema.parse(body), clock.now()).reply
+
+
+def recall(runtime: Runtime, question: Question, record: Record) -> Reply:
+    """A stored record's reply, as it was sent. It may read the database: keep it off the event loop."""
+    return _with_ids(question, question.recompute(runtime, record), record)
+
+
+def in_force(runtime: Runtime, question: Question) -> tuple[Deployed[Model], OrderSchema]:
+    deployed = runtime.current(ACTIVE[question.kind])
+    return deployed, _schema(question, deployed, runtime.current(SHADOW[question.kind]))
+
+
+@lru_cache(maxsize=8)
+def _schema(question: Question, active: Deployed[Model], shadow: Deployed[Model] | None) -> OrderSchema:
+    return OrderSchema(active.model, question.extras, shadow.model if shadow else None)
+
+
+async def _reply(runtime: Runtime, question: Question, entry: Entry) -> Reply:
+    if entry.first:
+        return await asyncio.to_thread(recall, runtime, question, entry.first)
+    runtime.traffic.answers[question.kind, entry.record.decision] += 1
+    return _with_ids(question, entry.reply, entry.record)
+
+
+def _with_ids(question: Question, reply: Reply, record: Record) -> Reply:
+    reply[question.id_field] = public_id(record.id)
+    if record.previous_id:
+        reply["previous_id"] = public_id(record.previous_id)
+    return reply
+
+
+def _loosely(body: bytes) -> object:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _retried_across_models(runtime: Runtime, question: Question, item: object) -> Reply | None:
+    """A retry gets its first answer even where a model activated since then would refuse the order."""
+    order_id = item.get("order_id") if isinstance(item, dict) else None
+    if not isinstance(order_id, str | int) or not str(order_id).isprintable():
+        return None
+    with runtime.database.read() as connection:
+        history = records_of_orders(connection, [str(order_id)]).get((question.kind, str(order_id)), [])
+    for version in {record.model_version for record in history}:
+        try:
+            order = _schema(question, runtime.version(ACTIVE[question.kind], version), None).check(item)
+        except InvalidInput:
+            continue
+        if first := first_answer(history, orjson.dumps(order).decode(), clock.now()):
+            return recall(runtime, question, first)
+    return None

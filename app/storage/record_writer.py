@@ -1,0 +1,107 @@
+"""Group commit: one thread writes whatever has queued up, while each request waits for its commit."""
+
+import asyncio
+import os
+import time
+from collections.abc import Sequence
+from queue import SimpleQueue
+from threading import Thread
+
+import sqlalchemy as sa
+
+from app.errors import Unavailable
+from app.storage.chain import Chain, Entry
+from app.storage.database import WAIT_SECONDS, Database, lock_administration, metadata
+
+MOST_WAITING = 5_000
+STALLED_SECONDS = WAIT_SECONDS + 1
+_PROOF_SECONDS = 0.2
+
+# Readiness is proved by a write that needs at least as much room as a decision's.
+_PROBE_BYTES = 32 * 1024
+probes = sa.Table("probes", metadata, sa.Column("filler", sa.LargeBinary, nullable=False))
+
+Waiter = asyncio.Future[None]
+
+
+class RecordWriter:
+    """Every method but `_run` and `_commit` belongs to the event loop's thread."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._chain = Chain(database)
+        self._loop = asyncio.get_running_loop()
+        self._entries: list[Entry] = []
+        self._waiting: list[Waiter] = []
+        self._committing: list[Waiter] | None = None
+        self._began = 0.0
+        self._proved = 0.0
+        self._handed_over: SimpleQueue[list[Entry] | None] = SimpleQueue()
+        self._thread = Thread(target=self._run, name="record-writer", daemon=True)
+        self._thread.start()
+
+    def write(self, entries: Sequence[Entry]) -> Waiter:
+        """Done when the entries are on the disk. Raises Unavailable if they cannot be stored."""
+        if len(self._entries) >= MOST_WAITING:
+            raise Unavailable("Too many decisions are waiting to be stored.")
+        if not self._waiting and self._committing is None:
+            # Requests that have already arrived get their turn first, and share the commit.
+            self._loop.call_soon(self._hand_over)
+        waiter: Waiter = self._loop.create_future()
+        self._entries += entries
+        self._waiting.append(waiter)
+        return waiter
+
+    async def prove_writable(self) -> None:
+        if time.monotonic() - self._proved > _PROOF_SECONDS:
+            await self.write(())
+
+    def give_up_if_stalled(self) -> None:
+        """A database that hangs must not hang checkout. A late commit is found by the caller's retry."""
+        if self._committing is not None and time.monotonic() - self._began > STALLED_SECONDS:
+            _release([*self._committing, *self._waiting], Unavailable("The database does not answer."))
+            self._entries, self._waiting = [], []
+
+    def close(self) -> None:
+        self._handed_over.put(None)
+        self._thread.join(STALLED_SECONDS)
+
+    def _hand_over(self) -> None:
+        self._handed_over.put(self._entries)
+        self._committing, self._entries, self._waiting = self._waiting, [], []
+        self._began = time.monotonic()
+
+    def _committed(self, error: Exception | None) -> None:
+        _release(self._committing or [], error)
+        self._committing = None
+        self._proved = 0.0 if error else time.monotonic()
+        if self._waiting:
+            self._hand_over()
+
+    def _run(self) -> None:
+        while (entries := self._handed_over.get()) is not None:
+            try:
+                self._commit(entries)
+            except Exception as error:
+                self._loop.call_soon_threadsafe(self._committed, error)
+            else:
+                self._loop.call_soon_threadsafe(self._committed, None)
+
+    def _commit(self, entries: list[Entry]) -> None:
+        if entries:
+            self._chain.append(entries)
+            return
+        with self._database.write() as connection:
+            lock_administration(connection)
+            connection.execute(probes.delete())
+            connection.execute(probes.insert().values(filler=os.urandom(_PROBE_BYTES)))
+
+
+def _release(waiters: list[Waiter], error: Exception | None) -> None:
+    for waiter in waiters:
+        if waiter.done():
+            continue
+        if error is None:
+            waiter.set_result(None)
+        else:
+            waiter.set_exception(error)

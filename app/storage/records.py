@@ -1,0 +1,145 @@
+"""The record: decisions, predictions and administrative events, in hash chains.
+
+Each writer has a chain of its own, so that none waits for another. A record's id is its chain and
+its position in that chain. Its hash covers the hash before it, its own facts, and a salted digest
+of its personal fields: erasing those fields and the salt leaves the chain verifiable.
+"""
+
+import re
+import struct
+from dataclasses import dataclass, fields
+from hashlib import sha256
+from typing import Any, Literal
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from app.core import clock
+from app.storage.database import Int64, lock_administration, metadata
+
+Kind = Literal["fraud", "delivery", "event"]
+
+POSITION_BITS = 36
+EVENT_CHAIN = 0
+GENESIS = bytes(32)
+
+records = sa.Table(
+    "records",
+    metadata,
+    sa.Column("id", Int64, primary_key=True, autoincrement=False),
+    sa.Column("at", Int64, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("model_version", sa.Integer, nullable=False),
+    sa.Column("rule_version", sa.Integer, nullable=False),
+    sa.Column("score", sa.Double, nullable=False),
+    sa.Column("decision", sa.Text, nullable=False),
+    sa.Column("facts", sa.Text, nullable=False),
+    sa.Column("previous_id", Int64, nullable=False),
+    sa.Column("order_id", sa.Text),
+    sa.Column("customer_id", sa.Text),
+    sa.Column("request", sa.Text),
+    sa.Column("derived", sa.Text),
+    sa.Column("salt", sa.LargeBinary),
+    sa.Column("digest", sa.LargeBinary, nullable=False),
+    sa.Column("hash", sa.LargeBinary, nullable=False),
+    sa.Index("records_by_time", "kind", "at"),
+)
+
+
+def _index_where(name: str, condition: sa.ColumnElement[bool], *columns: str) -> None:
+    sa.Index(
+        name, *(records.c[column] for column in columns), sqlite_where=condition, postgresql_where=condition
+    )
+
+
+_index_where("records_by_order", records.c.order_id.is_not(None), "order_id")
+_index_where("records_by_customer", records.c.customer_id.is_not(None), "customer_id")
+# A query uses this index only if it states this same condition.
+FLAGGED = records.c.decision.in_([sa.literal_column("'review'"), sa.literal_column("'decline'")])
+_index_where("records_flagged", FLAGGED, "decision", "at")
+
+chains = sa.Table(
+    "chains",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("opened_at", Int64, nullable=False),
+)
+
+
+@dataclass(slots=True)
+class Record:
+    """One row of `records`, in its columns' order. The chain fills in the ids, salt and hashes."""
+
+    id: int
+    at: int
+    kind: Kind
+    model_version: int
+    # The version of the policy (fraud) or of the calibration (delivery).
+    rule_version: int
+    # The probability or the estimate.
+    score: float
+    # approve, review or decline; an event's action; or empty.
+    decision: str
+    # JSON that says nothing of a person, or empty.
+    facts: str
+    # The same order's latest earlier record, or 0.
+    previous_id: int = 0
+    # The personal fields, None once erased: the request as JSON, and the features derived for it.
+    order_id: str | None = None
+    customer_id: str | None = None
+    request: str | None = None
+    derived: str | None = None
+    salt: bytes | None = None
+    digest: bytes = b""
+    hash: bytes = b""
+
+
+COLUMNS = tuple(field.name for field in fields(Record))
+_numbers = struct.Struct(">qqqqqd").pack
+
+
+def digest_of(record: Record) -> bytes:
+    """The request holds the order's and the customer's id, so this covers them too."""
+    return sha256((record.salt or b"") + f"{record.request or ''}\n{record.derived or ''}".encode()).digest()
+
+
+def hash_of(record: Record, previous: bytes) -> bytes:
+    score = record.score + 0.0  # This turns -0.0 into 0.0, which is how SQLite hands it back.
+    numbers = _numbers(
+        record.id, record.previous_id, record.at, record.model_version, record.rule_version, score
+    )
+    words = f"{record.kind}\n{record.decision}\n{record.facts}".encode()
+    return sha256(previous + record.digest + numbers + words).digest()
+
+
+def public_id(record_id: int) -> str:
+    return f"{record_id:016x}"
+
+
+def parse_id(text: str) -> int | None:
+    return int(text, 16) if re.fullmatch(r"[0-7][0-9a-f]{15}", text) else None
+
+
+def in_chain(number: int) -> sa.ColumnElement[bool]:
+    return records.c.id.between(number << POSITION_BITS, ((number + 1) << POSITION_BITS) - 1)
+
+
+def fetch(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Record]:
+    """The matching records, oldest first."""
+    rows = connection.execute(sa.select(records).where(*conditions))
+    return sorted((Record(*row) for row in rows), key=lambda record: (record.at, record.id))
+
+
+def record_event(connection: Connection, actor: str, action: str, **details: Any) -> None:
+    """Record who did what, in the transaction that does it. Never erased, so nothing personal goes in."""
+    lock_administration(connection)
+    newest = (
+        sa.select(records.c.id, records.c.hash).where(in_chain(EVENT_CHAIN)).order_by(records.c.id.desc())
+    )
+    last_id, last_hash = connection.execute(newest.limit(1)).first() or (0, GENESIS)
+    facts = orjson.dumps({"actor": actor, **details}).decode()
+    event = Record(last_id + 1, clock.now(), "event", 0, 0, 0.0, action, facts)
+    event.digest = digest_of(event)
+    event.hash = hash_of(event, last_hash)
+    connection.execute(records.insert().values({column: getattr(event, column) for column in COLUMNS}))
