@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from app.core.counter_text import parse_counters
 from app.core.counters import Counter
 from app.errors import InvalidInput
-from app.training import counters
 from app.training.tables import ColumnKind, Table
 from app.training_options import TrainingOptions
 
@@ -44,7 +44,7 @@ def assign_roles(table: Table, options: TrainingOptions) -> Roles:
     if own_kinds[target] == "time" and (not time or own_kinds[time] != "time"):
         raise InvalidInput(f"{target} holds times, so --time must name the column of the orders' own times")
 
-    declared = counters.parse(options.counters)
+    declared = parse_counters(options.counters)
     if clash := next((counter.name for counter in declared if counter.name in table.names), None):
         raise InvalidInput(f"the counter {clash} has the name of a column; give it another")
     counted = {table.require(name) for counter in declared for name in counter.identifiers}

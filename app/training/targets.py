@@ -84,7 +84,7 @@ Target = Label | Duration | Arrival
 
 def find_target(intake: Intake, roles: Roles, options: TrainingOptions) -> Target:
     if options.model == "fraud":
-        return _label(roles.target, intake.labels, options.positive)
+        return find_label(roles.target, intake.labels, options.positive)
     if roles.own_kinds[roles.target] == "time":
         return _arrival(intake.sample.columns, roles, options)
     if options.mode == "auto" and (numbers(intake.sample.columns[roles.target]) < 0).mean() > 0.1:
@@ -100,7 +100,7 @@ def outlier_fence(durations: Floats) -> float:
     return float(max(median + 10 * (slow - median), 5 * abs(slow))) or np.inf
 
 
-def _label(name: str, labels: Sequence[str], positive: str | None) -> Label:
+def find_label(name: str, labels: Sequence[str], positive: str | None) -> Label:
     spelling = {level_key(label): label for label in labels if level_key(label) not in _UNLABELLED}
     keys = frozenset(spelling)
     if not keys:
