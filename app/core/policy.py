@@ -136,11 +136,10 @@ class Policy:
             return "block_list"
         return None if self._allowed.isdisjoint(entries) else "allow_list"
 
-    def stands_by(self, recorded: Verdict, recomputed: Verdict) -> bool:
-        """Whether a recorded verdict is this policy's, given that the entry behind it may be erased."""
-        if recorded.decided_by in self.erased_from:
-            return recorded.decision == ("decline" if recorded.decided_by == "block_list" else "approve")
-        return recorded == recomputed
+    def may_have_listed(self, verdict: Verdict) -> bool:
+        """Whether a list entry that has since been erased can be behind this verdict."""
+        by_list = "decline" if verdict.decided_by == "block_list" else "approve"
+        return verdict.decided_by in self.erased_from and verdict.decision == by_list
 
     @cached_property
     def _allowed(self) -> frozenset[Entry]:

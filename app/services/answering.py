@@ -14,7 +14,7 @@ from app.errors import InvalidInput, PlainscoreError
 from app.services.deployed import ACTIVE, SHADOW, Deployed
 from app.services.orders import Order, OrderSchema
 from app.services.runtime import Runtime
-from app.storage.chain import Entry, first_answer, records_of_orders
+from app.storage.chain import Entry, Group, first_answer, records_of_orders
 from app.storage.records import Record, public_id
 
 MOST_ITEMS = 10_000
@@ -71,7 +71,11 @@ async def answer_batch(
 def try_out(runtime: Runtime, question: Question, body: bytes) -> Reply:
     """The reply that an order would get, with nothing stored and no counter moved."""
     deployed, schema = in_force(runtime, question)
-    return question.decide(runtime, deployed, schema.parse(body), clock.now()).reply
+    entry = question.decide(runtime, deployed, schema.parse(body), clock.now())
+    if entry.finish:
+        with runtime.database.read() as connection:
+            entry.finish(Group(connection), entry)
+    return entry.reply
 
 
 def recall(runtime: Runtime, question: Question, record: Record) -> Reply:

@@ -112,11 +112,12 @@ def _notes(result: Backtest) -> list[str]:
         ),
         (
             result.changed_unknown,
-            f"Of the {result.changed:,} decisions that would change, {result.changed_unknown:,} have no known outcome.",
+            f"Of the {result.changed:,} decisions that would change, "
+            f"{result.changed_unknown:,} have no known outcome.",
         ),
         (
             known.presumed_good,
-            f"{known.presumed_good:,} orders count as good because the chargeback window passed with no report.",
+            f"{known.presumed_good:,} orders count as good: the chargeback window passed with no report.",
         ),
         (
             result.without_value,

@@ -39,7 +39,7 @@ def change_policy(
     runtime: Runtime, changes: Mapping[str, Any], based_on: int | None, actor: str
 ) -> Versioned:
     """`changes` holds new values of Policy's fields. Where they change nothing, no version is made."""
-    with runtime.database.write() as connection:
+    with runtime.changing() as connection:
         lock_administration(connection)
         version = policies.newest(connection)
         if based_on not in (None, version):
@@ -47,14 +47,12 @@ def change_policy(
         current = policies.load(connection, version)
         if (policy := amended(runtime, current, changes)) != current:
             version = policies.add(connection, policy, actor)
-    runtime.refresh()
     return read_policy(runtime, version)
 
 
 def roll_back_policy(runtime: Runtime, version: int | None, actor: str) -> Versioned:
-    with runtime.database.write() as connection:
+    with runtime.changing() as connection:
         version = policies.roll_back(connection, actor, version)
-    runtime.refresh()
     return read_policy(runtime, version)
 
 

@@ -8,69 +8,98 @@ from pydantic import Field
 from app.core.columns import Row
 from app.core.links import answer, multiplier
 from app.core.model import Model
-from app.core.policy import Policy
+from app.core.policy import Verdict
 from app.services.answering import Question, Reply
+from app.services.counting import Tally, locks_of, missing_identifiers
 from app.services.deployed import FRAUD, Deployed
 from app.services.orders import Number, Order, calendar_features
-from app.services.runtime import Followed, Runtime
-from app.storage import policies
-from app.storage.chain import Entry
+from app.services.policy import POLICY, Versioned
+from app.services.runtime import Runtime
+from app.storage.chain import Entry, Group
 from app.storage.records import Record
 
-POLICY: Followed[tuple[int, Policy]] = Followed(
-    policies.POINTER, lambda c, v: (v or 1, policies.load(c, v or 1))
-)
+_NO_VALUE = "The policy decides by cost, but the request has no order_value, so its thresholds decided."
 
 
 def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
-    policy_version, policy = runtime.current(POLICY)
-    derived = calendar_features(order, deployed.model, at, runtime.settings.time_zone)
-    reply = _reply(deployed, policy_version, policy, order, derived)
+    model, zone, in_force = deployed.model, runtime.settings.time_zone, runtime.current(POLICY)
+    calendar = calendar_features(order, model, at, zone)
     record = Record(
         id=0,
         at=at,
         kind="fraud",
         model_version=deployed.version,
-        rule_version=policy_version,
-        score=reply["probability"],
-        decision=reply["decision"],
-        facts=orjson.dumps({"threshold": reply["threshold"], "decided_by": reply["decided_by"]}).decode(),
+        rule_version=in_force.about.version,
+        score=0.0,
+        decision="",
+        facts="",
         order_id=order.get("order_id"),
         customer_id=order.get("customer_id"),
         request=orjson.dumps(order).decode(),
-        derived=orjson.dumps(derived).decode() if derived else None,
     )
-    return Entry(record, reply)
+    if not model.counters:
+        return Entry(record, _settle(record, deployed, in_force, order, calendar))
+
+    def count_and_settle(group: Group, entry: Entry) -> None:
+        """Within the transaction that stores the order, so that no other can slip in between."""
+        tally = group.shared.setdefault(deployed, Tally(group.connection, model, zone, group.fresh))
+        entry.reply = _settle(record, deployed, in_force, order, calendar | tally.counts(order, at))
+
+    return Entry(record, {}, count_and_settle, locks_of(model, order))
 
 
 def recompute(runtime: Runtime, record: Record) -> Reply:
-    deployed = runtime.version(FRAUD, record.model_version)
-    policy_version, policy = runtime.version(POLICY, record.rule_version)
+    deployed, then = (
+        runtime.version(FRAUD, record.model_version),
+        runtime.version(POLICY, record.rule_version),
+    )
     order, derived = orjson.loads(record.request or ""), orjson.loads(record.derived or "{}")
-    return _reply(deployed, policy_version, policy, order, derived)
+    facts = orjson.loads(record.facts)
+    recorded = Verdict._make((record.decision, facts["threshold"], facts["decided_by"]))
+    return _reply(deployed, then, order, derived, recorded if then.policy.may_have_listed(recorded) else None)
+
+
+def _settle(
+    record: Record, deployed: Deployed[Model], in_force: Versioned, order: Order, derived: Row
+) -> Reply:
+    """The reply, of which the record is given all that cannot be worked out again."""
+    reply = _reply(deployed, in_force, order, derived)
+    record.score, record.decision = reply["probability"], reply["decision"]
+    record.facts = orjson.dumps({"threshold": reply["threshold"], "decided_by": reply["decided_by"]}).decode()
+    record.derived = orjson.dumps(derived).decode() if derived else None
+    return reply
 
 
 def _reply(
-    deployed: Deployed[Model], policy_version: int, policy: Policy, order: Order, derived: Row
+    deployed: Deployed[Model],
+    versioned: Versioned,
+    order: Order,
+    derived: Row,
+    verdict: Verdict | None = None,
 ) -> Reply:
-    explainer = deployed.explainer
+    explainer, policy = deployed.explainer, versioned.policy
     row = {**explainer.blank, **order["features"], **derived}
     explanation = explainer.explain(row)
     log_odds, parts = explanation.total, explanation.parts
     probability = answer("logit", log_odds)
-    verdict = policy.decide(
+    decision, threshold, decided_by = verdict or policy.decide(
         probability, row, order.get("customer_id"), order.get("identifiers"), order.get("order_value")
     )
+    warnings = explainer.warnings(row)
+    if deployed.model.counters:
+        warnings += missing_identifiers(deployed.model, order)
+    if policy.costs is not None and decided_by == "threshold":
+        warnings.append(_NO_VALUE)
     return {
         "decision_id": None,
         "model": deployed.stamp,
-        "policy_version": policy_version,
+        "policy_version": versioned.about.version,
         "probability": probability,
         "log_odds": log_odds,
-        "decision": verdict.decision,
-        "flagged": verdict.decision != "approve",
-        "threshold": verdict.threshold,
-        "decided_by": verdict.decided_by,
+        "decision": decision,
+        "flagged": decision != "approve",
+        "threshold": threshold,
+        "decided_by": decided_by,
         "explanation": {
             "baseline_log_odds": deployed.model.baseline,
             "contributions": [
@@ -84,7 +113,7 @@ def _reply(
             ],
             "reasons": explainer.reasons(row, explanation),
         },
-        "warnings": explainer.warnings(row),
+        "warnings": warnings,
     }
 
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core.counters import MOST_ATTEMPTS
+from app.core.model import Model
 from app.core.policy import CUSTOMER, Entry
 
 INDEX_PREFIX = "attempts_by_"
@@ -41,9 +42,10 @@ def indexed(connection: Connection) -> set[str]:
     return {name.removeprefix(INDEX_PREFIX) for name in names if name.startswith(INDEX_PREFIX)}
 
 
-def index_only(connection: Connection, kinds: Iterable[str]) -> None:
-    """Index these kinds of identifier and no others. The caller holds the administration lock."""
-    wanted, present = set(kinds), indexed(connection)
+def index_for(connection: Connection, models: Iterable[object]) -> None:
+    """Index what these models count by, and nothing else. The caller holds the administration lock."""
+    wanted = {counter.by for model in models if isinstance(model, Model) for counter in model.counters}
+    present = indexed(connection)
     for kind in sorted(wanted - present):
         value = _identifier(connection, kind)
         connection.exec_driver_sql(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
@@ -24,6 +24,17 @@ _values_of = attrgetter(*COLUMNS)
 
 
 @dataclass(slots=True)
+class Group:
+    """One transaction's work so far."""
+
+    connection: Connection
+    # Decided, and not yet inserted.
+    fresh: list[Record] = field(default_factory=list)
+    # Whatever its entries have worked out that later ones can use.
+    shared: dict[object, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
 class Entry:
     """A decision on its way to the record."""
 
@@ -31,7 +42,7 @@ class Entry:
     reply: dict[str, Any]
     # For a decision that depends on earlier records: called inside the transaction, in order, with
     # `locks` held and the record's id set, to finish `record` and `reply`. A retry does not call it.
-    finish: Callable[[Connection, "Entry"], None] | None = None
+    finish: Callable[[Group, "Entry"], None] | None = None
     locks: Sequence[str] = ()
     # Set by the chain: the first answer, if this is a retry.
     first: Record | None = None
@@ -70,6 +81,7 @@ def _append(
     earlier = records_of_orders(connection, order_ids)
     salts = os.urandom(_SALT_BYTES * len(entries))
     fresh: list[Record] = []
+    group = Group(connection, fresh)
     for entry in entries:
         record = entry.record
         if record.order_id is not None:
@@ -84,7 +96,7 @@ def _append(
             history.append(record)
         record.id = last_id = last_id + 1
         if entry.finish:
-            entry.finish(connection, entry)
+            entry.finish(group, entry)
         start = _SALT_BYTES * len(fresh)
         record.salt = salts[start : start + _SALT_BYTES]
         record.digest = digest_of(record)

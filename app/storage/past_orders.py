@@ -11,6 +11,7 @@ from app.storage.outcomes import history, order_outcomes
 from app.storage.records import records
 
 _ROWS_A_FETCH = 256
+_Query = sa.Select[*tuple[Any, ...]]
 
 _later = records.alias("later")
 _SUPERSEDED = sa.exists().where(
@@ -86,11 +87,11 @@ def sample(connection: Connection, period: Period, about: int) -> Iterator[tuple
                 yield order, weight
 
 
-def _joined(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
+def _joined(*conditions: sa.ColumnElement[bool]) -> _Query:
     return (
         sa.select(
-            records.c["at", "model_version", "score", "decision", "order_id", "request", "derived"],
-            order_outcomes.c["fraud", "cancelled", "override", "shipped_at", "delivered_at"],
+            *records.c["at", "model_version", "score", "decision", "order_id", "request", "derived"],
+            *order_outcomes.c["fraud", "cancelled", "override", "shipped_at", "delivered_at"],
             _SUPERSEDED,
         )
         .outerjoin_from(records, order_outcomes, order_outcomes.c.order_id == records.c.order_id)
@@ -98,9 +99,9 @@ def _joined(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
     )
 
 
-def _read(connection: Connection, query: sa.Select[Any]) -> Iterator[PastOrder]:
+def _read(connection: Connection, query: _Query) -> Iterator[PastOrder]:
     return map(PastOrder._make, connection.execute(query.execution_options(yield_per=_ROWS_A_FETCH)))
 
 
-def _count(connection: Connection, query: sa.Select[Any]) -> int:
+def _count(connection: Connection, query: _Query) -> int:
     return connection.scalar(sa.select(sa.func.count()).select_from(query.subquery())) or 0
