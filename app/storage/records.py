@@ -43,6 +43,8 @@ records = sa.Table(
     sa.Column("salt", sa.LargeBinary),
     sa.Column("digest", sa.LargeBinary, nullable=False),
     sa.Column("hash", sa.LargeBinary, nullable=False),
+    # Whether a held order has been dealt with. It follows the order's outcome, so no hash covers it.
+    sa.Column("settled", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("records_by_time", "kind", "at"),
 )
 
@@ -54,10 +56,27 @@ def _index_where(name: str, condition: sa.ColumnElement[bool], *columns: str) ->
 
 
 _index_where("records_by_order", records.c.order_id.is_not(None), "order_id")
-_index_where("records_by_customer", records.c.customer_id.is_not(None), "customer_id")
-# A query uses this index only if it states this same condition.
-FLAGGED = records.c.decision.in_([sa.literal_column("'review'"), sa.literal_column("'decline'")])
-_index_where("records_flagged", FLAGGED, "decision", "at")
+_index_where("records_by_customer", records.c.customer_id.is_not(None), "customer_id", "at")
+# A flagged decision is in one of these two indexes. A query uses one only if it states the same condition.
+_REVIEW, _DECLINE = sa.literal_column("'review'", sa.Text), sa.literal_column("'decline'", sa.Text)
+WAITING = sa.and_(records.c.decision == _REVIEW, records.c.order_id.is_not(None), ~records.c.settled)
+CLOSED = records.c.decision.in_([_REVIEW, _DECLINE]) & ~WAITING
+_index_where("records_waiting", WAITING, "at")
+_index_where("records_closed", CLOSED, "decision", "at")
+
+
+def unindexed(column: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """The same text, in a form that cannot tempt the planner away from a better index."""
+    return column + ""
+
+
+_later = records.alias("later")
+# The order was sent again later, with changed content.
+SUPERSEDED = sa.exists().where(
+    _later.c.order_id == records.c.order_id,
+    unindexed(_later.c.kind) == records.c.kind,
+    sa.tuple_(_later.c.at, _later.c.id) > sa.tuple_(records.c.at, records.c.id),
+)
 
 chains = sa.Table(
     "chains",
@@ -96,6 +115,7 @@ class Record:
 
 
 COLUMNS = tuple(field.name for field in fields(Record))
+RECORD = records.c[COLUMNS]
 _numbers = struct.Struct(">qqqqqd").pack
 
 
@@ -125,10 +145,10 @@ def in_chain(number: int) -> sa.ColumnElement[bool]:
     return records.c.id.between(number << POSITION_BITS, ((number + 1) << POSITION_BITS) - 1)
 
 
-def fetch(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[Record]:
-    """The matching records, oldest first."""
-    rows = connection.execute(sa.select(records).where(*conditions))
-    return sorted((Record(*row) for row in rows), key=lambda record: (record.at, record.id))
+def fetch(connection: Connection, *conditions: sa.ColumnElement[bool], most: int | None = None) -> list[Record]:
+    """The matching records, in the order of their ids."""
+    query = sa.select(RECORD).where(*conditions).order_by(records.c.id).limit(most)
+    return [Record(*row) for row in connection.execute(query)]
 
 
 def record_event(connection: Connection, actor: str, action: str, **details: Any) -> None:
