@@ -25,6 +25,7 @@ _SEPARATORS = "\t;|,"
 # Below this the table is taken to have one column, of text that happens to hold separators.
 _REGULAR_SHARE = 0.35
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
+_REMARK = Finding("rows skipped", "a line of text with no separator.", "Skipped.")
 _SHORT = Finding("short rows", "fewer cells than the header has.", "The last cells were read as blank.")
 
 
@@ -92,7 +93,7 @@ class Delimited(Source):
         reader = csv.reader(
             chain(own, iter(text.line, ""), ending), delimiter=self.separator, skipinitialspace=True
         )
-        rows, starts, short = [], [], []
+        rows, starts, short, remarks, named = [], [], [], [], extent(self.header)
         while reader.line_num < len(own):
             line = first + reader.line_num
             try:
@@ -105,13 +106,16 @@ class Delimited(Source):
                     f"Put quotes round a cell that holds {self.separator!r}",
                     line,
                 )
-            if len(row) > 1 or extent(row) or (width == 1 and row and own[line - first].strip()):
-                short += [line] * (len(row) < extent(self.header) and extent(row) > 0)
+            if len(row) == 1 and width > 2 and extent(row) and not row[0].strip()[0].isdigit():
+                remarks.append(line)
+            elif len(row) > 1 or extent(row) or (width == 1 and own[line - first].strip()):
+                short += [line] * (len(row) < named and extent(row) > 0)
                 rows.append(row if len(row) == width else (row + [""] * width)[:width])
                 starts.append(line)
         if next(ending, None) is None:
             raise self.fault("a quote opens here and is never closed", line)
         self.note(_SHORT, short)
+        self.note(_REMARK, remarks)
         return Block.of_rows(rows, starts, text.share), reader.line_num
 
 

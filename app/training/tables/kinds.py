@@ -44,6 +44,13 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
     return _kind_of_words(cells)
 
 
+def is_partly_numbers(cells: pl.Series) -> bool:
+    """Whether a column of words may have been meant as quantities, as with "12 kg" or "see invoice"."""
+    tried = cells.cast(pl.String).drop_nulls().unique(maintain_order=True).head(_TRIED)
+    quantities = is_number(tried.str.replace(r"\s*[a-zA-Z]{1,7}$", "")) & ~tried.str.contains(CODE)
+    return quantities.sum() > max(20, len(tried) / 2)
+
+
 def _mostly(fits: pl.Series) -> bool:
     count = int(fits.sum())
     return 2 * count > len(fits) and tolerable(len(fits) - count, len(fits))

@@ -42,6 +42,8 @@ def is_number(cells: pl.Series) -> pl.Series:
 def evident_mark(cells: pl.Series) -> Mark | None:
     """The decimal mark of most cells that can be read in one way only."""
     marked = cells.filter(cells.str.contains("[.,]"))
+    if marked.is_empty():
+        return None
     numerals = bare(marked)
     point, comma = (numerals.str.contains(pattern) for pattern in _WRITTEN.values())
     lead = int(point.sum()) - int(comma.sum()) + int(marked.str.contains(_POINT_CURRENCY).sum())

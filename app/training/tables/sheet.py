@@ -1,7 +1,6 @@
 """One file's rows, as typed columns. Each file has its own decimal mark and order of dates."""
 
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
 from itertools import chain
 
 import polars as pl
@@ -28,6 +27,7 @@ class Sheet:
         self._positions = {name: position for position, name in enumerate(column_names(source))}
         self._by_key = {name_key(name): name for name in reversed(self._positions)}
         self._marks: dict[str, numerals.Mark] = {}
+        self._mark_of_file: numerals.Mark | None = None
         self._orders: dict[str, dates.DateOrder] = {}
 
     @property
@@ -52,6 +52,7 @@ class Sheet:
         return block.cells[self._positions[self.require(name)]]
 
     def convert(self, block: Block, kinds: Mapping[str, ColumnKind], strict: Collection[str]) -> Chunk:
+        self._mark_of_file = self._mark_of_file or _shared_mark(block)
         columns: dict[str, Column] = {}
         times: dict[str, Times] = {}
         for name, kind in kinds.items():
@@ -97,12 +98,16 @@ class Sheet:
     def _numbers(self, name: str, cells: pl.Series, block: Block) -> pl.Series:
         if cells.dtype != pl.String:
             return numerals.within_bounds(cells.cast(pl.Float64))
-        # Only a file that is not parted by commas is likely to write 1.250 for a thousand and more.
-        if self._options.decimal != "comma" and self.source.separator in (None, ","):
+        if self._takes_plain_numbers(name):
             values = cells.cast(pl.Float64, strict=False)
-            if values.null_count() == cells.null_count() and self._marks.get(name) != "comma":
+            if values.null_count() == cells.null_count():
                 return numerals.within_bounds(values)
         return numerals.within_bounds(numerals.parse_numbers(cells, self._mark(name, cells, block)))
+
+    def _takes_plain_numbers(self, name: str) -> bool:
+        """Whether 1.250 surely means one and a quarter. Semicolons go with decimal commas."""
+        mark = self._options.decimal or self._marks.get(name) or self._mark_of_file
+        return mark == "point" or (mark is None and self.source.separator != ";")
 
     def _mark(self, name: str, cells: pl.Series, block: Block) -> numerals.Mark:
         """As the option says, or the column, or the file's other columns."""
@@ -115,23 +120,14 @@ class Sheet:
             if doubtful.is_empty():
                 return "point"
             mark = self._mark_of_file or self._look_ahead_for_mark(name)
-            if (
-                mark is None
-                and self.source.separator not in (None, ",")
-                and (self.source.separator == ";" or "," in cells[doubtful[0]])
-            ):
+            separator = self.source.separator or ","
+            if mark is None and (separator == ";" or (separator != "," and "," in cells[doubtful[0]])):
                 raise self.source.fault(
                     f"no cell of {name} settles whether 1,250 or 1.250 means a thousand and more. "
                     "Set --decimal to point or comma",
                     block.lines[doubtful[0]],
                 )
         return self._marks.setdefault(name, mark or "point")
-
-    @cached_property
-    def _mark_of_file(self) -> numerals.Mark | None:
-        cells = next(data_blocks(self.source)).cells
-        marks = {numerals.evident_mark(c.head(_MARK_ROWS)) for c in cells if c.dtype == pl.String} - {None}
-        return marks.pop() if len(marks) == 1 else None
 
     def _look_ahead_for_mark(self, name: str) -> numerals.Mark | None:
         return next(filter(None, map(numerals.evident_mark, self._column(name))), None)
@@ -170,3 +166,10 @@ class Sheet:
 
     def _column(self, name: str) -> Iterator[pl.Series]:
         return (self.cells(block, name) for block in data_blocks(self.source))
+
+
+def _shared_mark(block: Block) -> numerals.Mark | None:
+    """The decimal mark, if every column that shows one shows the same."""
+    heads = (cells.head(_MARK_ROWS) for cells in block.cells if cells.dtype == pl.String)
+    marks = set(map(numerals.evident_mark, heads)) - {None}
+    return marks.pop() if len(marks) == 1 else None

@@ -13,7 +13,7 @@ from app.read_options import ReadOptions
 from app.training.findings import Finding
 from app.training.tables.chunk import Chunk, ColumnKind, join
 from app.training.tables.formats import find_files, open_source
-from app.training.tables.kinds import infer_kind
+from app.training.tables.kinds import infer_kind, is_partly_numbers
 from app.training.tables.layout import data_blocks
 from app.training.tables.numerals import CODE
 from app.training.tables.sheet import Sheet
@@ -67,6 +67,10 @@ class Table:
         if (name := self.require(name)) not in self._kinds:
             opening = _stacked([sheet.cells(block, name) for sheet, block in self._opening])
             self._kinds[name] = infer_kind(opening) or self._late_kinds.get(name, "category")
+            if self._kinds[name] in ("category", "text") and is_partly_numbers(opening):
+                noticed = f"{name} mixes numbers with words or units."
+                done = "Read as words. To learn from its size, leave only numbers and blanks in it."
+                self._sheets[0].source.remark(Finding("mixed column", noticed, done, (name,)))
         return self._kinds[name]
 
     def sample(self, count: int) -> list[dict[str, str | None]]:

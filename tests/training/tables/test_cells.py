@@ -39,6 +39,7 @@ def test_a_number_that_reads_two_ways_is_settled_by_its_file_or_an_option(cell, 
     assert values(opened(alone, decimal="comma"))["x"][0] == as_comma
     assert values(opened(alone, decimal="point"))["x"][0] == as_point
     assert values(opened(f"x;y\n{cell};2,5\n"))["x"] == [as_comma]
+    assert values(opened(f'x,y\n"{cell}","2,5"\n'))["x"] == [as_comma]
     assert values(opened(f"x;y\n{cell};2.5\n"))["x"] == [as_point]
 
 
@@ -58,6 +59,12 @@ def test_a_number_that_reads_two_ways_is_settled_by_its_file_or_an_option(cell, 
 )
 def test_words(cells, expected, opened, values):
     assert values(opened(column(*cells)))["x"] == expected
+
+
+def test_numbers_with_units_are_words_and_the_user_is_told(opened):
+    table = opened(column(*(f"{n} kg" for n in range(30)), *(f"{n} g" for n in range(30))))
+    assert table.kind("x") == "text"
+    assert [note.noticed for note in table.notes] == ["upload: x mixes numbers with words or units."]
 
 
 def test_text_keeps_its_letter_case(opened):

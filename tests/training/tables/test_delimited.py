@@ -30,6 +30,7 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators in rows only": CLEAN.replace("0\n", "0,\n"),
     "header repeated": CLEAN.replace("12,", "amount,city,fraud\n12,"),
+    "footer": CLEAN + "(3 rows)\n",
     "total": CLEAN + "Total,,1\n",
 }
 
