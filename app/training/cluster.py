@@ -25,7 +25,7 @@ def connect(address: str) -> Iterator["Client"]:
     except ImportError:
         raise InvalidInput("--scheduler needs Dask: pip install 'plainscore[dask]'") from None
     try:
-        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise Unavailable(f"no Dask scheduler answers at {address}") from error
     with client:
@@ -70,7 +70,7 @@ class ClusterChunks:
 
     def _place(self, index: int) -> "Future[Any] | None":
         try:
-            [chunk] = self._client.scatter(
+            [chunk] = self._client.scatter(  # type: ignore[no-untyped-call]
                 [self._chunks[index]], hash=False, timeout=_WAIT_FOR_A_WORKER_SECONDS
             )
         except TimeoutError:

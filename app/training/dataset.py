@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.columns import numbers
+from app.core.columns import Floats, numbers
 from app.core.features import Feature
 from app.core.order_time import HOUR, WEEKDAY
 from app.core.phrases import figure
@@ -80,17 +80,18 @@ def _usable(rows: Rows, roles: Roles, target: Target, dropped: Ledger) -> tuple[
     truth = target.read(rows.columns)
     weights, weightless = dropped.weights(rows, roles.weight)
     usable = dropped.usable(rows, truth.unusable | weightless)
-    times = None
-    if roles.time and not np.isnan(times := numbers(rows.columns[roles.time])).all():
-        # A row without a time counts as the earliest, so that it is never taken for recent.
-        times = np.nan_to_num(times, nan=np.nanmin(times))
-    elif roles.time:
-        times = np.zeros(len(rows))
+    times = _filled(numbers(rows.columns[roles.time])) if roles.time else None
     examples = Examples(rows.columns, truth.values, weights, times, truth.arrived)
     if usable.all():
         return rows, examples
     rows = rows[usable]
     return rows, replace(examples[usable], columns=rows.columns)
+
+
+def _filled(times: Floats) -> Floats:
+    """A row without a time counts as the earliest, so that it is never taken for recent."""
+    known = times[~np.isnan(times)]
+    return np.nan_to_num(times, nan=known.min() if len(known) else 0.0)
 
 
 def _narrowed(examples: Examples, tallies: Iterable[Tally]) -> Examples:

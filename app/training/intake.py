@@ -53,6 +53,9 @@ def take_in(table: Table, roles: Roles, progress: Progress) -> Intake:
                 spool.append(held.pop(0))
         progress("Reading", table.share_read)
     sample = Rows.join(held) if spool is None else _draw(spool, sample_size / reader.count)
+    if spool is not None:  # A column may show what it holds only late in a large table.
+        findings += screen_identifiers({name: sample.columns[name] for name in kinds}, roles)
+        kinds = without(kinds, findings)
     findings += [*table.notes, *reader.findings()]
     return Intake(
         sample, spool, reader.count, kinds, tuple(reader.files), tuple(reader.labels), tuple(findings)

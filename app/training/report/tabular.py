@@ -71,7 +71,7 @@ def _outliers(dataset: Dataset, trial: Trial) -> list[Finding]:
 
 def _summary(model: Model, intake: Intake, target: Target, dataset: Dataset) -> Section:
     sentences = [
-        f"Trained in {model.provenance.mode} mode on {dataset.count:,} of the {counted(intake.count, 'row')} read,",
+        f"Trained in {model.provenance.mode} mode on {dataset.count:,} of the {intake.count:,} rows read,",
         f"with {counted(len(model.features), 'feature')} and {counted(len(model.terms), 'term')}.",
         target.meaning,
     ]
@@ -115,7 +115,7 @@ def _accuracy(model: Model, dataset: Dataset, trial: Trial, metrics: dict[str, M
         method += f" Errors are in {model.unit}."
     if not held.has_arrived.all():
         method += " They leave out parcels that had not arrived, and so understate slow deliveries."
-    blocks: list[Block] = [Paragraph(method), metrics_table(metrics, with_linear=True)]
+    blocks: list[Block] = [Paragraph(method), metrics_table(metrics, with_linear=trial.recipe.mode == "auto")]
     if model.name == "delivery":
         blocks += delivery.error_plots(
             model.unit, held.target[held.has_arrived], trial.predicted[held.has_arrived]
@@ -132,6 +132,6 @@ def _terms(model: Model, dataset: Dataset) -> Section:
         (term.name, shown(size), f"{term.table[-1]:.6g}" if [*map(type, term.axes)] == [Line] else "table")
         for size, term in ranked
     ]
-    which = "Each term" if len(ranked) == len(sizes) else f"The {len(ranked)} largest terms"
-    text = f"{which}, by how far it moves the {_SCALES[model.link]} of an average row."
+    which = "The" if len(ranked) == len(sizes) else f"The {len(ranked)} largest"
+    text = f"{which} terms, by how far they move the {_SCALES[model.link]} of an average row."
     return Section("Terms", [Paragraph(text), Table(("Term", "Average effect", "Weight"), rows)])
