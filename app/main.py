@@ -31,8 +31,11 @@ from app.api.gateway import Gateway
 from app.logs import log, start_logging
 from app.services.deployed import ACTIVE, SHADOW
 from app.services.housekeeping import repeat
+from app.services.policy import POLICY
+from app.services.promise_delivery import CALIBRATION
+from app.services.recalibrate import refresh_if_due
 from app.services.runtime import Runtime
-from app.services.score_fraud import POLICY
+from app.services.shop_calendar import CALENDAR
 from app.services.startup import prepare
 from app.services.training_jobs import TrainingJobs
 from app.settings import Settings
@@ -86,12 +89,13 @@ def create_worker() -> Gateway:
 async def _lifespan(app: Gateway) -> AsyncIterator[None]:
     runtime = app.runtime
     prepare(runtime.settings, runtime.database)
-    runtime.refresh(KEYS, POLICY, *ACTIVE.values(), *SHADOW.values())
+    runtime.refresh(KEYS, POLICY, CALIBRATION, CALENDAR, *ACTIVE.values(), *SHADOW.values())
     jobs = app.state.training = TrainingJobs(runtime)
     chores = [
         repeat("follow changes", FOLLOW_SECONDS, runtime.refresh),
         repeat("watch the writer", FOLLOW_SECONDS, runtime.writer.give_up_if_stalled, in_thread=False),
         repeat("share request counts", FOLLOW_SECONDS, runtime.traffic.save, in_thread=False),
+        repeat("recalibrate", 1, lambda: refresh_if_due(runtime)),
         repeat("sweep training jobs", 2, jobs.sweep),
     ]
     tasks = [asyncio.create_task(chore) for chore in chores]

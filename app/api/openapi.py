@@ -9,6 +9,7 @@ from app.api.answers import QUESTIONS
 from app.api.gateway import Gateway
 from app.api.problems import MEDIA_TYPE, Problem
 from app.api.training import TrainRequest
+from app.api.v2.messages import InferenceRequest
 from app.services.answering import in_force
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -21,7 +22,7 @@ def describe_routes(app: Gateway) -> dict[str, Any]:
     schemas = components.setdefault("schemas", {})
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
-    for model in (Problem, TrainRequest):
+    for model in (Problem, TrainRequest, InferenceRequest):
         _add(schemas, model.__name__, model.model_json_schema(ref_template=_REFERENCE))
     problem = {MEDIA_TYPE: {"schema": {"$ref": _REFERENCE.format(model="Problem")}}}
     protocol_error = {

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import orjson
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 from starlette.datastructures import UploadFile
 
 from app.api.access import TheCaller, TheRuntime, allow
@@ -40,6 +40,13 @@ class TrainRequest(TrainingOptions):
     activate: Activate = Field("if_better", description="When the new version goes live.")
     source: Literal["record"] | None = Field(None, description="Train on recorded orders and their outcomes.")
     rows: list[dict[str, Any]] | None = Field(None, description="The rows to train on, if no file is sent.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _record_has_its_own_target(cls, fields: Any) -> Any:
+        return (
+            {"target": "outcome", **fields} if isinstance(fields, dict) and fields.get("source") else fields
+        )
 
 
 def _body(form: dict[str, Any], **others: Any) -> dict[str, Any]:

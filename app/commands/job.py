@@ -38,17 +38,26 @@ def main(folder: Path) -> None:
 
 def _work(settings: Settings, folder: Path, orders: Orders) -> Any:
     from app.read_options import ReadOptions
+    from app.services.training_rows import write_training_rows
     from app.storage import model_files
+    from app.storage.database import Database
     from app.training.preview import preview
     from app.training.train import train
     from app.training_options import TrainingOptions
 
-    paths = sorted((folder / DATA).iterdir())
+    paths, most_bytes = sorted((folder / DATA).iterdir()), _MOST_EXPANSION * settings.upload_megabytes * 2**20
     if orders.task == "preview":
-        return dataclasses.asdict(preview(paths, ReadOptions(**orders.options)))
+        return dataclasses.asdict(preview(paths, ReadOptions(**orders.options), most_bytes))
     options = TrainingOptions(**orders.options)
+    if orders.task == "train_from_record":
+        _say(step="Reading the record", share=0.0)
+        paths = [folder / DATA / "record"]
+        options = write_training_rows(Database.of(settings), settings, options, paths[0])
+        most_bytes = paths[0].stat().st_size
     active = model_files.load(folder / ACTIVE_MODEL)
-    trained = train(paths, options, lambda step, share: _say(step=step, share=share), active)
+    trained = train(
+        paths, options, lambda step, share: _say(step=step, share=share), active, most_bytes=most_bytes
+    )
     model_files.save(trained.model, folder / NEW_MODEL)
     return trained.comparison and {"activate": trained.comparison.better, "why": trained.comparison.why}
 

@@ -37,7 +37,7 @@ class Explainer:
             for name in term.features if len(term.features) > 1 else ():
                 self._joint_terms[name].append((index, f", mainly through {spoken(term.name)}"))
         self._ranges = [
-            (f.name, f.low, f.high, _outside(f.name, f.low, f.high))
+            (f.name, f.low, f.high, outside_range(f.name, f.low, f.high))
             for f in model.features
             if f.kind == "number" and f.origin != "time" and f.low is not None and f.high is not None
         ]
@@ -82,9 +82,13 @@ class Explainer:
         ]
         for name, knows in self._categories:
             if (level := row[name]) is not None and not knows(level):
-                found.append(f"{name} has a value that was not seen in training, so it is given no effect.")
+                found.append(unseen_level(name))
         return found
 
 
-def _outside(name: str, low: float, high: float) -> str:
+def outside_range(name: str, low: float, high: float) -> str:
     return f"{name} lies outside the range seen in training, {figure(low)} to {figure(high)}."
+
+
+def unseen_level(name: str) -> str:
+    return f"{name} has a value that was not seen in training, so it is given no effect."

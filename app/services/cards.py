@@ -6,13 +6,13 @@ from typing import Any
 
 from app.core.card import describe
 from app.services.deployed import Deployed
+from app.services.policy import POLICY
 from app.services.runtime import Runtime
-from app.services.score_fraud import POLICY
 
 
 def card_of(runtime: Runtime, deployed: Deployed[Any], threshold: float | None = None) -> dict[str, Any]:
     """`threshold` defaults to the one at which today's policy reviews."""
-    return _card(deployed, runtime.current(POLICY)[1].review_at if threshold is None else threshold)
+    return _card(deployed, runtime.current(POLICY).policy.review_at if threshold is None else threshold)
 
 
 @lru_cache(maxsize=32)

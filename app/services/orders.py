@@ -142,19 +142,19 @@ class OrderSchema:
         features = order["features"]
         for name in self._texts:
             if len(text := str(features.get(name))) >= SHORTEST and is_card_number(text):
-                raise _card_number(f"features.{name}")
+                raise card_number_refusal(f"features.{name}")
         if len(text := order.get("customer_id") or "") >= SHORTEST and is_card_number(text):
-            raise _card_number("customer_id")
+            raise card_number_refusal("customer_id")
         for name, text in (order.get("identifiers") or {}).items():
             if len(text) >= SHORTEST and is_card_number(text):
-                raise _card_number(f"identifiers.{name}")
+                raise card_number_refusal(f"identifiers.{name}")
         return order
 
 
 _NOT_USED = Field(description="Accepted, but not learned from.")
 
 
-def _card_number(field: str) -> InvalidInput:
+def card_number_refusal(field: str) -> InvalidInput:
     return InvalidInput.of(FieldFault(field, "This looks like a card number; send a fingerprint of it"))
 
 
@@ -163,12 +163,15 @@ def _typed_dict(name: str, fields: dict[str, Any]) -> Any:
     return with_config(_STRICT)(make(name, fields))
 
 
+def value_type(feature: Feature) -> Any:
+    if feature.kind == "number":
+        # A model imported without rows cannot know which of its numbers are flags.
+        return ZeroOrOne if feature.is_flag or feature.low is None else Number
+    return Boolean if feature.kind == "boolean" else Level
+
+
 def _field(feature: Feature, required: bool) -> Any:
-    kind: Any = {
-        "number": ZeroOrOne if feature.is_flag or feature.low is None else Number,
-        "boolean": Boolean,
-        "category": Level,
-    }[feature.kind]
+    kind = value_type(feature)
     known_range = feature.kind == "number" and feature.low is not None
     about = Field(
         description=f"{figure(feature.low)} to {figure(feature.high)} in training." if known_range else None

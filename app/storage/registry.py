@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core import clock
+from app.core.model import Model
 from app.errors import Conflict, ModelFileError, NotFound
-from app.storage import model_files, pointers
+from app.storage import attempts, model_files, pointers
 from app.storage.database import Int64, lock_administration, metadata
 from app.storage.model_files import AnyModel
 from app.storage.records import record_event
@@ -170,6 +171,7 @@ def set_shadow(connection: Connection, name: str, version: int, actor: str) -> N
             raise Conflict(f"Version {version} of {name} is the active one.")
         connection.execute(shadows.insert().values(name=name, since=clock.now()))
     pointers.point(connection, shadow_pointer(name), version)
+    index_for_counters(connection)
     record_event(connection, actor, "model.shadowed", model=name, version=version or None)
 
 
@@ -178,9 +180,17 @@ def shadow_since(connection: Connection, name: str) -> int | None:
     return since
 
 
+def index_for_counters(connection: Connection) -> None:
+    """Keep the record indexed by just the identifiers that the active and shadow models count by."""
+    in_use = {pointers.read(connection, pointer("fraud")) for pointer in (active_pointer, shadow_pointer)}
+    models = [load(connection, "fraud", version) for version in in_use - {pointers.NONE}]
+    attempts.index_for(connection, [model for model in models if isinstance(model, Model)])
+
+
 def _put_in_force(connection: Connection, name: str, version: int, actor: str, action: str) -> None:
     replaced = pointers.read(connection, active_pointer(name))
     pointers.point(connection, active_pointer(name), version)
+    index_for_counters(connection)
     record_event(connection, actor, action, model=name, version=version, replaced=replaced or None)
     if version == pointers.read(connection, shadow_pointer(name)):
         set_shadow(connection, name, pointers.NONE, actor)
