@@ -104,6 +104,7 @@ def adjust(guide: Calibration, parcels: Parcels) -> Calibration:
         segment=best.name,
         levels=tuple(best.tables),
         tables=tuple(map(_table, best.tables.values())),
+        candidates=tuple(parcels.categories),
     )
 
 

@@ -10,8 +10,8 @@ from app.core.columns import Floats, Ints
 from app.core.percentiles import Calibration
 from app.core.recalibrating import FEWEST_PARCELS, MOST_PARCELS, Recent, interval, recalibrate, window
 
-# A calibration serves at least this many orders, which bounds the work for each.
-_FEWEST_SERVED = 20
+# A calibration serves at least this many orders, and this share of those it rests on, which bounds the work.
+_FEWEST_SERVED, _SHARE_SERVED = 20, 0.02
 
 
 def replay(
@@ -19,17 +19,19 @@ def replay(
 ) -> Iterator[tuple[Ints, Calibration | None]]:
     """Runs of rows, each with the calibration then in force.
 
-    `times` is in the model's unit. Every row counts as shipped when it was ordered.
+    `times` is in the model's unit. A row counts as shipped when it was ordered, unless its weight is 0.
     """
     order = np.argsort(times, kind="stable")
     parcels, times = parcels[order], times[order]
-    start, current = 0, hold_out
+    start, current, served = 0, hold_out, _FEWEST_SERVED
     while start < len(times):
         if start:
             reach = window(current) if current else np.inf
-            current = recalibrate(hold_out, _known(parcels, times, start, reach)) or current
+            known = _known(parcels, times, start, reach)
+            current = recalibrate(hold_out, known) or hold_out
+            served = max(_FEWEST_SERVED, int(_SHARE_SERVED * len(known.ages)))
         stale = times[start] + (interval(current) if current else 0.0)
-        end = max(int(np.searchsorted(times, stale, side="right")), start + _FEWEST_SERVED)
+        end = max(int(np.searchsorted(times, stale, side="right")), start + served)
         yield order[start:end], current
         start = end
 
@@ -43,4 +45,4 @@ def _known(parcels: Parcels, times: Floats, row: int, reach: float) -> Recent:
     earlier, ages = parcels[rows], now - times[rows]
     arrived = earlier.arrived & (earlier.elapsed <= ages)
     seen = replace(earlier, elapsed=np.where(arrived, earlier.elapsed, ages), arrived=arrived)
-    return Recent(seen, ages, shipped=np.ones(len(rows), bool))
+    return Recent(seen, ages, shipped=earlier.weights > 0)

@@ -100,6 +100,8 @@ class Calibration:
     segment: str | None = None
     levels: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
+    # The categories that the segment was chosen from. A refresh chooses again among the same.
+    candidates: tuple[str, ...] = ()
 
     @cached_property
     def table_by_level(self) -> dict[str, Table]:

@@ -63,6 +63,10 @@ def _usual_slow(calibration: Calibration) -> float:
 def recalibrate(hold_out: Calibration | None, recent: Recent) -> Calibration | None:
     """The calibration that recent parcels support, or None if they are too few to replace the hold-out."""
     parcels = recent.parcels
+    if hold_out and hold_out.candidates:
+        parcels = replace(
+            parcels, categories={name: parcels.categories[name] for name in hold_out.candidates}
+        )
     arrivals = from_arrivals(parcels)
     if arrivals is None or arrivals.parcels < FEWEST_ARRIVALS:
         return None
@@ -90,7 +94,7 @@ def _belief(recent: Recent, guide: Calibration, slow: Floats) -> Floats:
     unreported = _unreported_share(recent, old, slow)
     if unreported > _MOST_UNREPORTED:
         return settled.astype(float)
-    # Bayes: of the parcels still silent at some error, the share that will never arrive is unreported / silent.
+    # Bayes: of the parcels still silent at some error, unreported / silent will never arrive.
     errors, order = errors_of(parcels[recent.shipped], guide.offset, guide.bands)
     coming = np.zeros(len(parcels))
     coming[np.flatnonzero(recent.shipped)[order]] = 1 - unreported / np.maximum(errors.survival, 1e-9)

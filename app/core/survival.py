@@ -41,7 +41,7 @@ class Errors:
     def survival(self) -> Floats:
         """The share of errors that exceed each one: the product of (1 - hazard) up to it."""
         at_risk = np.cumsum(self.weights[::-1])[::-1]
-        return np.cumprod(1.0 - self.exact * self.weights / at_risk)
+        return np.cumprod(1.0 - self.exact * self.weights / at_risk, dtype=np.float64)
 
     @cached_property
     def count(self) -> float:
@@ -54,7 +54,9 @@ class Errors:
         are the fewest that support 95%.
         """
         shares, values = self._steps()
-        return np.interp(COVERAGES[shares[-1] + 1e-9 >= COVERAGES], shares, values)
+        supported = int(np.searchsorted(COVERAGES, shares[-1] + 1e-9))
+        errors: Floats = np.interp(COVERAGES[:supported], shares, values)
+        return errors
 
     def quantiles_like(self, guide: Floats) -> Floats:
         """As `quantiles`, with the shape of `guide` from where the parcels run out."""
@@ -67,7 +69,8 @@ class Errors:
         # The curve has not passed shares[end] by `last_trusted`, even if nothing arrived just there.
         start = max(last_trusted, values[end])
         borrowed = start + guide - np.interp(shares[end], coverages, guide)
-        return np.where(coverages <= shares[end], np.interp(coverages, shares, values), borrowed)
+        errors: Floats = np.where(coverages <= shares[end], np.interp(coverages, shares, values), borrowed)
+        return errors
 
     def _steps(self) -> tuple[Floats, Floats]:
         return (1.0 - self.survival[self.exact]) * self.count / (self.count + 1), self.values[self.exact]

@@ -42,7 +42,8 @@ class CalibrationVersion:
     version: int
     model_version: int
     created_at: int
-    calibration: Calibration
+    # None where too few outcomes were left, and the hold-out came back into force.
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def load(connection: Connection, version: int) -> CalibrationVersion | None:
     return CalibrationVersion(row.version, row.model_version, row.created_at, calibration)
 
 
-def add(connection: Connection, model_version: int, calibration: Calibration) -> int:
+def add(connection: Connection, model_version: int, calibration: Calibration | None) -> int:
     """Put a calibration in force."""
     lock_administration(connection)
     version = pointers.read(connection, POINTER) + 1
@@ -81,7 +82,13 @@ def last_look(connection: Connection) -> Look | None:
 def claim(connection: Connection, after: Look | None, look: Look) -> bool:
     """Of the replicas that saw `after` as the last look, only the first gets the next."""
     lock_administration(connection)
-    if last_look(connection) != after:
+    return last_look(connection) == after and note_look(connection, look)
+
+
+def note_look(connection: Connection, look: Look) -> bool:
+    """False if a later look has begun, whose result should stand instead."""
+    lock_administration(connection)
+    if (last := last_look(connection)) and last.at > look.at:
         return False
     connection.execute(last_looks.delete())
     connection.execute(last_looks.insert().values(vars(look)))

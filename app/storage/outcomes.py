@@ -12,6 +12,7 @@ from app.storage.database import Int64, metadata
 from app.storage.parcels import parcels
 
 OutcomeKind = Literal["fraud", "shipped_at", "delivered_at", "cancelled", "override"]
+TIME_KINDS: frozenset[OutcomeKind] = frozenset({"shipped_at", "delivered_at"})
 
 _ORDERS_A_STATEMENT = 500
 
@@ -85,7 +86,7 @@ def current(connection: Connection, order_ids: Sequence[str]) -> dict[str, Outco
 def reports_of(connection: Connection, order_id: str) -> list[PastReport]:
     """Oldest first."""
     columns = history.c["kind", "value", "note", "reported_at", "reported_by"]
-    query = sa.select(columns).where(history.c.order_id == order_id).order_by(history.c.id)
+    query = sa.select(*columns).where(history.c.order_id == order_id).order_by(history.c.id)
     return [PastReport(kind, orjson.loads(value), *rest) for kind, value, *rest in connection.execute(query)]
 
 

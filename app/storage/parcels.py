@@ -136,17 +136,19 @@ def changed_since(connection: Connection, instant: int, most: int) -> int:
 
 def with_inputs(connection: Connection, chosen: Sample) -> list[WithInputs]:
     times = parcels.c["ordered_at", "shipped_at", "delivered_at", "updated_at"]
-    query = sa.select(times, records.c.request, records.c.derived).join(
+    query = sa.select(*times, records.c.request, records.c.derived).join(
         records, records.c.id == parcels.c.record_id
     )
     rows = connection.execute(query.where(chosen.condition, records.c.request.is_not(None)))
     return [WithInputs(*row) for row in rows]
 
 
-def overdue(connection: Connection, now: int, limit: int, offset: int) -> tuple[int, list[Parcel]]:
-    """How many parcels are past their promise, and a page of them, the latest to fall due first."""
-    late = _ON_ITS_WAY & (parcels.c.due_at <= now)
-    page = sa.select(parcels).where(late).order_by(parcels.c.due_at.desc(), parcels.c.order_id)
-    rows = connection.execute(page.limit(limit).offset(offset))
-    found = [Parcel(*row) for row in rows]
-    return connection.scalar(sa.select(sa.func.count()).where(late)) or 0, found
+def count_overdue(connection: Connection, now: int) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(_ON_ITS_WAY, parcels.c.due_at <= now)) or 0
+
+
+def overdue(connection: Connection, now: int, limit: int, offset: int) -> list[Parcel]:
+    """Parcels past their promise, the latest to fall due first."""
+    late = sa.select(parcels).where(_ON_ITS_WAY, parcels.c.due_at <= now)
+    page = late.order_by(parcels.c.due_at.desc(), parcels.c.order_id).limit(limit).offset(offset)
+    return [Parcel(*row) for row in connection.execute(page)]

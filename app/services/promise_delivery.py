@@ -1,0 +1,184 @@
+"""Predicts one order's delivery: the estimate and why, its percentiles, and the date to promise."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import orjson
+from pydantic import Field
+
+from app.core.columns import Row
+from app.core.explanation import Explanation
+from app.core.links import answer, multiplier
+from app.core.model import Model
+from app.core.order_time import calendar_row
+from app.core.percentiles import STANDARD, Calibration, Spread
+from app.services.answering import Question, Reply
+from app.services.deployed import DELIVERY, Deployed
+from app.services.orders import Moment, Order, order_time, parse_moment
+from app.services.runtime import Followed, Runtime
+from app.services.shop_calendar import CALENDAR, CalendarVersion
+from app.storage import calibrations
+from app.storage.calibrations import HOLD_OUT, CalibrationVersion
+from app.storage.chain import Entry
+from app.storage.records import Record
+
+DEFAULT_COVERAGE = 0.9
+CALIBRATION = Followed(calibrations.POINTER, calibrations.load)
+
+
+_EXTRAS = {
+    "coverage": Annotated[float, Field(gt=0, lt=1, description="How often the promise should be kept: 0.9.")],
+    "deadline": Annotated[
+        Moment,
+        Field(description="A date or an ISO 8601 time: the reply gives the chance of arriving by then."),
+    ],
+}
+
+
+class Terms(NamedTuple):
+    """All that a reply depends on besides the order and its time. The record names each."""
+
+    deployed: Deployed[Model]
+    calibration_version: int
+    calibration: Calibration | None
+    calendar: CalendarVersion
+    shop_zone: ZoneInfo
+
+
+def calibration_of(
+    deployed: Deployed[Model], newest: CalibrationVersion | None
+) -> tuple[int, Calibration | None]:
+    """Another model's errors say nothing of this one's, so a new model starts from its hold-out."""
+    if newest and newest.calibration and newest.model_version == deployed.version:
+        return newest.version, newest.calibration
+    return HOLD_OUT, deployed.model.calibration
+
+
+def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
+    version, calibration = calibration_of(deployed, runtime.current(CALIBRATION))
+    terms = Terms(deployed, version, calibration, runtime.current(CALENDAR), runtime.settings.time_zone)
+    return _predict(terms, order, at)
+
+
+def decide_again(runtime: Runtime, record: Record) -> Entry:
+    """From the stored inputs, under the model, calibration and calendar that were in force then."""
+    facts = orjson.loads(record.facts)
+    deployed = runtime.version(DELIVERY, record.model_version)
+    version, calibration = calibration_of(deployed, runtime.version(CALIBRATION, record.rule_version))
+    calendar = runtime.version(CALENDAR, facts["calendar_version"])
+    terms = Terms(deployed, version, calibration, calendar, ZoneInfo(facts["shop_zone"]))
+    return _predict(terms, orjson.loads(record.request or ""), record.at)
+
+
+def recompute(runtime: Runtime, record: Record) -> Reply:
+    return decide_again(runtime, record).reply
+
+
+DELIVERY_QUESTION = Question("delivery", "prediction_id", _EXTRAS, decide, recompute)
+
+
+def _predict(terms: Terms, order: Order, at: int) -> Entry:
+    deployed = terms.deployed
+    model, explainer = deployed.model, deployed.explainer
+    ordered = order_time(order, model, at, terms.shop_zone)
+    derived = calendar_row(ordered) if model.time_column else {}
+    row = explainer.blank | order["features"] | derived
+    explanation = explainer.explain(row)
+    estimate = answer(model.link, explanation.total)
+    spread = terms.calibration.spread(estimate, row) if terms.calibration else None
+    percentiles = {name: spread and spread.percentile(coverage) for name, coverage in STANDARD.items()}
+    coverage = order.get("coverage") or DEFAULT_COVERAGE
+    promise, due = _promise(terms, ordered, spread, coverage)
+    reply: Reply = {
+        "prediction_id": None,
+        "model": deployed.stamp,
+        "calibration_version": terms.calibration_version,
+        "calendar_version": terms.calendar.version,
+        "unit": model.unit,
+        "estimate": estimate,
+        "percentiles": percentiles,
+        "promise": promise,
+        "explanation": _explained(model, row, explanation),
+        "warnings": explainer.warnings(row),
+    }
+    if order.get("deadline"):
+        reply["deadline"] = _chance(terms, ordered, spread, order["deadline"])
+    if estimate < 0 or promise is None or percentiles["p95"] is None:
+        reply["warnings"] += _shortcomings(estimate, spread, percentiles, coverage, promise)
+    facts = {
+        "calendar_version": terms.calendar.version,
+        "shop_zone": terms.shop_zone.key,
+        "percentiles": percentiles,
+        "promise": promise,
+        "due": due,
+    }
+    record = Record(
+        id=0,
+        at=at,
+        kind="delivery",
+        model_version=deployed.version,
+        rule_version=terms.calibration_version,
+        score=estimate,
+        decision="",
+        facts=orjson.dumps(facts).decode(),
+        order_id=order.get("order_id"),
+        customer_id=order.get("customer_id"),
+        request=orjson.dumps(order).decode(),
+        derived=orjson.dumps(derived).decode() if derived else None,
+    )
+    return Entry(record, reply)
+
+
+def _promise(
+    terms: Terms, ordered: datetime, spread: Spread | None, coverage: float
+) -> tuple[dict[str, Any] | None, float | None]:
+    """The promise as it is sent, and when it is broken."""
+    duration = spread.percentile(coverage) if spread else None
+    if duration is None:
+        return None, None
+    promise = terms.calendar.calendar.promise(ordered, duration, terms.deployed.model.unit)
+    if promise is None:
+        return None, None
+    sent = {"coverage": coverage, "date": promise.date.isoformat(), "duration": duration}
+    if promise.by:
+        sent |= {"time": promise.by.strftime("%H:%M"), "by": promise.by.isoformat()}
+    return sent, promise.due
+
+
+def _chance(terms: Terms, ordered: datetime, spread: Spread | None, text: str) -> dict[str, Any]:
+    deadline: date | datetime
+    try:
+        deadline = date.fromisoformat(text)
+    except ValueError:
+        moment = parse_moment(text)
+        deadline = moment if moment.tzinfo else moment.replace(tzinfo=ordered.tzinfo)
+    allowed = terms.calendar.calendar.time_allowed(ordered, deadline, terms.deployed.model.unit)
+    return {"by": deadline.isoformat(), "chance": spread.chance(allowed) if spread else None}
+
+
+def _explained(model: Model, row: Row, explanation: Explanation) -> dict[str, Any]:
+    _, parts, ranked, _ = explanation
+    if model.link == "log":
+        factors = [
+            {"feature": name, "value": row[name], "multiplier": multiplier(parts[name])} for name in ranked
+        ]
+        return {"baseline": multiplier(model.baseline), "scale": "multiplicative", "contributions": factors}
+    effects = [{"feature": name, "value": row[name], "effect": parts[name]} for name in ranked]
+    return {"baseline": model.baseline, "scale": "additive", "contributions": effects}
+
+
+def _shortcomings(
+    estimate: float, spread: Spread | None, percentiles: dict[str, Any], coverage: float, promise: object
+) -> list[str]:
+    warnings = []
+    if estimate < 0:
+        warnings.append("The estimate is negative, which no delivery is: the percentiles treat it as zero.")
+    if unsupported := [name for name, value in percentiles.items() if value is None]:
+        warnings.append(f"Too few deliveries have been seen to give {', '.join(unsupported)}.")
+    if promise is None and spread and spread.percentile(coverage) is not None:
+        warnings.append("No date is promised: it would lie more than a century away.")
+    elif promise is None:
+        most = f" The highest that they support is {spread.coverages[-1]:g}." if spread else ""
+        warnings.append(f"Too few deliveries have been seen to promise with that coverage.{most}")
+    return warnings
