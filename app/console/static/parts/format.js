@@ -39,3 +39,4 @@ export function orderClock(text) {
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const spoken = (name) => capital(name.replaceAll("_", " "));
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const list = (items) => new Intl.ListFormat("en-GB").format(items);

@@ -22,6 +22,13 @@ const token = (name) => getComputedStyle(document.documentElement).getPropertyVa
 const shortened = (label) => (label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label);
 const tick = (value) => (Math.abs(value) >= 10_000 ? compact(value) : rounded(value));
 
+/** Chart.js marks the very ends of an axis that stops at the data, which crowds the round ticks. */
+function withoutOddEnds(scale) {
+  const values = scale.ticks.map(({ value }) => value);
+  const step = values[2] - values[1];
+  if (values.length > 3) scale.ticks = scale.ticks.filter(({ value }) => Math.abs(value / step - Math.round(value / step)) < 1e-6);
+}
+
 function datasets({ series, labels }) {
   let coloured = 0;
   return series.map(({ name, style, x, y, tone }, order) => {
@@ -42,7 +49,7 @@ function scales({ labels, series, stacked, x_label, y_label, xFormat = tick, yFo
   const linesOnly = series.every(({ style }) => style !== "bars" && style !== "points");
   const along = labels
     ? { type: "category", ticks: { autoSkipPadding: 14, maxRotation: 0, callback: (i) => shortened(labels[i]) } }
-    : { type: "linear", bounds: linesOnly ? "data" : "ticks", ticks: { maxTicksLimit: 7, maxRotation: 0, includeBounds: false, callback: xFormat } };
+    : { type: "linear", bounds: linesOnly ? "data" : "ticks", ticks: { maxTicksLimit: 7, maxRotation: 0, callback: xFormat }, afterBuildTicks: withoutOddEnds };
   return {
     x: { ...axis(x_label), grid: { display: false }, ...along, ...xScale, ticks: { ...along.ticks, ...xScale?.ticks } },
     y: { ...axis(y_label), grid: { color: token("line"), drawTicks: false }, ticks: { maxTicksLimit: 6, padding: 8, callback: yFormat }, ...yScale },
