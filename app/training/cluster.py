@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from app.errors import InvalidInput, Unavailable
 from app.training.examples import Examples, Sums
-from app.training.spool import Spool, add_up
+from app.training.spool import Spool, add_up, runs
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -32,50 +32,49 @@ def connect(address: str) -> Iterator["Client"]:
         yield client
 
 
+def _sum_over(measure: Callable[[Examples], Sums], chunks: list[Examples]) -> Sums:
+    return add_up(map(measure, chunks))
+
+
 class ClusterChunks:
-    """Each chunk lives on one worker. One that is lost with its worker is sent again from `chunks`."""
+    """Each run of chunks lives on one worker. One that is lost with its worker is sent again."""
 
     def __init__(self, client: "Client", chunks: Spool[Examples] | Sequence[Examples]) -> None:
-        self._client, self._chunks = client, chunks
-        self._placed = [self._place(index) for index in range(len(chunks))]
+        self._client, self._chunks, self._runs = client, chunks, runs(len(chunks))
+        self._placed = [self._place(run) for run in range(len(self._runs))]
 
     def total(self, measure: Callable[[Examples], Sums]) -> Sums:
-        return add_up(self._sums(measure))
+        # Taken off the queue as they are collected, so that the workers may forget each sum.
+        pending = deque(self._submit(measure, run) for run in range(len(self._runs)))
+        return add_up(self._collect(pending.popleft(), measure, run) for run in range(len(self._runs)))
 
-    def _sums(self, measure: Callable[[Examples], Sums]) -> Iterator[Sums]:
-        pending = deque(self._submit(measure, index) for index in range(len(self._placed)))
-        for index in range(len(pending)):
-            yield self._collect(pending.popleft(), measure, index)
-
-    def _collect(self, future: "Future[Any] | None", measure: Callable[[Examples], Sums], index: int) -> Sums:
+    def _collect(self, future: "Future[Sums] | None", measure: Callable[[Examples], Sums], run: int) -> Sums:
         from distributed import KilledWorker
 
         for _ in range(_ATTEMPTS):
-            try:
-                if future is not None:
-                    sums: Sums = future.result()
-                    return sums
-            except (CancelledError, KilledWorker):
-                pass
-            self._placed[index] = self._place(index)
-            future = self._submit(measure, index)
-        raise Unavailable(f"the cluster lost the same chunk of rows {_ATTEMPTS} times")
+            if future is not None:
+                with suppress(CancelledError, KilledWorker):
+                    return future.result()
+            self._placed[run] = self._place(run)
+            future = self._submit(measure, run)
+        raise Unavailable(f"the cluster lost the same rows {_ATTEMPTS} times")
 
-    def _submit(self, measure: Callable[[Examples], Sums], index: int) -> "Future[Any] | None":
-        chunk = self._placed[index]
-        if chunk is None or chunk.status != "finished":
+    def _submit(self, measure: Callable[[Examples], Sums], run: int) -> "Future[Sums] | None":
+        """None where the rows are no longer there."""
+        rows = self._placed[run]
+        if rows is None or rows.status != "finished":
             return None
-        future: Future[Any] = self._client.submit(measure, chunk, pure=False)
+        future: Future[Sums] = self._client.submit(_sum_over, measure, rows, pure=False)
         return future
 
-    def _place(self, index: int) -> "Future[Any] | None":
+    def _place(self, run: int) -> "Future[Any] | None":
+        rows = [self._chunks[index] for index in self._runs[run]]
         try:
-            [chunk] = self._client.scatter(  # type: ignore[no-untyped-call]
-                [self._chunks[index]], hash=False, timeout=_WAIT_FOR_A_WORKER_SECONDS
+            placed: list[Future[Any]] = self._client.scatter(  # type: ignore[no-untyped-call]
+                [rows], hash=False, timeout=_WAIT_FOR_A_WORKER_SECONDS
             )
         except TimeoutError:
             raise Unavailable("the Dask cluster has no workers") from None
         except OSError:  # The chosen worker died as the rows were sent.
             return None
-        placed: Future[Any] = chunk
-        return placed
+        return placed[0]

@@ -24,6 +24,7 @@ from app.training.targets import Label, Target, outlier_fence
 
 _ROWS_FOR_A_CALENDAR = 30
 _FEW_OF_A_CLASS = 100
+_CHUNK_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,8 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
             chunk_rows, chunk_examples = _usable(chunk, roles, target, dropped)
             if len(chunk_rows):
                 census.add(chunk_rows, chunk_examples)
-                spool.append(_narrowed(chunk_examples, tallies))
+            for start in range(0, len(chunk_rows), _CHUNK_ROWS):
+                spool.append(_narrowed(chunk_examples, tallies)[start : start + _CHUNK_ROWS])
             progress("Checking every row", done / len(intake.spool))
         intake.spool.close()
 

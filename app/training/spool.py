@@ -1,14 +1,21 @@
 """Chunks parked on disk, so that a table need not fit in memory."""
 
+import os
 import pickle
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import reduce
+from itertools import islice
 from typing import Generic, TypeVar
 
 from app.training.examples import Examples, Sums
 
 T = TypeVar("T")
+MOST_RUNS = 128
+# Each thread needs memory for a chunk's design matrix.
+_MOST_THREADS = 4
 
 
 class Spool(Generic[T]):
@@ -37,14 +44,34 @@ class Spool(Generic[T]):
         self._file.close()
 
 
+def runs(chunk_count: int) -> list[range]:
+    """Neighbouring chunks are summed where they lie, so that few sums travel however large the table."""
+    length = -(-chunk_count // MOST_RUNS)
+    return [range(start, min(start + length, chunk_count)) for start in range(0, chunk_count, length)]
+
+
 def add_up(parts: Iterable[Sums]) -> Sums:
-    """Always in the chunks' order: rounding, and so the model, is then the same wherever they ran."""
     return reduce(lambda total, part: tuple(a + b for a, b in zip(total, part, strict=True)), parts)
 
 
 class LocalChunks:
-    def __init__(self, chunks: Iterable[Examples]) -> None:
+    """Adds in the same order as a cluster does, so that even the rounding is the same."""
+
+    def __init__(self, chunks: Spool[Examples]) -> None:
         self._chunks = chunks
 
     def total(self, measure: Callable[[Examples], Sums]) -> Sums:
-        return add_up(map(measure, self._chunks))
+        sums = self._each(measure)
+        return add_up(add_up(islice(sums, len(run))) for run in runs(len(self._chunks)))
+
+    def _each(self, measure: Callable[[Examples], Sums]) -> Iterator[Sums]:
+        """NumPy lets threads run side by side. Only one chunk is read ahead of them."""
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        pending: deque[Future[Sums]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            for chunk in self._chunks:
+                pending.append(pool.submit(measure, chunk))
+                if len(pending) > threads:
+                    yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -96,8 +96,9 @@ def find_target(intake: Intake, roles: Roles, options: TrainingOptions) -> Targe
 
 def outlier_fence(durations: Floats) -> float:
     """Past this a duration is no slow delivery but a lost parcel or a slip of the keyboard."""
-    median, slow = np.quantile(durations, [0.5, 0.9], method="lower")
-    return float(max(median + 10 * (slow - median), 5 * abs(slow))) or np.inf
+    median, slow, slowest = np.quantile(durations, [0.5, 0.9, 0.98], method="lower")
+    # The last bound spares a slow route that a few parcels in a hundred take.
+    return float(max(median + 10 * (slow - median), 5 * abs(slow), 2 * slowest)) or np.inf
 
 
 def find_label(name: str, labels: Sequence[str], positive: str | None) -> Label:

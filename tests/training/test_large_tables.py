@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from distributed import Client, LocalCluster
 
-from app.training import cluster, intake
+from app.training import cluster, intake, spool
 from app.training.train import train
 from app.training_options import TrainingOptions
 from tests.training.runs import findings, fit, orders, parcels, weights_of
@@ -36,6 +36,7 @@ def in_parts(folder, table, scheduler=None, **options):
 @pytest.fixture
 def small_sample(monkeypatch):
     monkeypatch.setattr(intake, "SAMPLE_ROWS", 2_000)
+    monkeypatch.setattr(spool, "MOST_RUNS", 4)
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +102,7 @@ def test_a_worker_killed_during_the_fit_changes_nothing(tmp_path, small_sample, 
 
     def collect_and_kill(self, *arguments):
         collected.append(None)
-        if len(collected) == 8:  # Part of the way through the second step.
+        if len(collected) == 5:  # Part of the way through the second step.
             holder = next(address for address, keys in workers.has_what().items() if keys)
             os.kill(workers.run(os.getpid)[holder], signal.SIGKILL)
         return collect(self, *arguments)
@@ -113,5 +114,5 @@ def test_a_worker_killed_during_the_fit_changes_nothing(tmp_path, small_sample, 
     monkeypatch.setattr(cluster.ClusterChunks, "_collect", collect_and_kill)
     monkeypatch.setattr(cluster.ClusterChunks, "_place", place_and_count)
     there = in_parts(tmp_path, table, workers.scheduler.address)
-    assert len(placed) > 6, "the dead worker's chunks are sent again"
+    assert len(placed) > 3, "the dead worker's chunks are sent again"
     assert weights_of(there) == pytest.approx(weights_of(in_parts(tmp_path, table)), abs=1e-8, rel=0)
