@@ -15,7 +15,7 @@ from app.services.answering import MOST_ITEMS
 from app.services.orders import LONGEST_TEXT, Boolean, Identifier, Moment, parse_moment
 from app.services.report_outcomes import Receipt, report_outcomes, undecided
 from app.storage import outcomes
-from app.storage.outcomes import TIME_KINDS, OutcomeKind, Report
+from app.storage.outcomes import TIME_KINDS, Outcome, OutcomeKind, Report
 
 router = APIRouter(prefix="/outcomes", tags=["outcomes"])
 
@@ -64,7 +64,7 @@ class ReportedOutcome(BaseModel):
         for kind in TIME_KINDS & values.keys():
             moment = parse_moment(values[kind])
             values[kind] = clock.to_instant(moment if moment.tzinfo else moment.replace(tzinfo=shop_zone))
-        values |= dict.fromkeys(self.withdraw)
+        values |= {kind: getattr(Outcome(self.order_id), kind) for kind in self.withdraw}
         return [Report(self.order_id, kind, value, self.note) for kind, value in values.items()]
 
 
@@ -104,7 +104,7 @@ class OrderOutcomes(BaseModel):
 
 @router.post("", dependencies=[allow("report_outcomes")])
 def post_outcomes(body: ReportedOutcomes, runtime: TheRuntime, caller: TheCaller) -> OutcomesReply:
-    """Repeats are harmless, and corrections are kept as history. An override needs the permission `review`."""
+    """Repeats are harmless; corrections are kept as history. An override needs the permission `review`."""
     reports = [report for outcome in body.outcomes for report in outcome.reports(runtime.settings.time_zone)]
     if overridden := [report.order_id for report in reports if report.kind == "override"]:
         require(caller, "review")

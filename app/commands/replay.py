@@ -26,14 +26,15 @@ def replay(
 ) -> None:
     """Score past deliveries as the service would have, learning from each row once it has arrived."""
     from app.storage import model_files
-    from app.training.replay import replay_file, summary
+    from app.training.replay import answers, read_history, summary
     from app.training.score_file import write_csv
     from app.training.tables import open_table
 
     loaded = model_files.load(model)
     if loaded.name != "delivery":
         raise InvalidInput(f"{model} is a {loaded.name} model, and only a delivery model can be replayed")
-    replayed = replay_file(loaded, open_table(files, options), time, target)
-    write_csv([replayed.columns], sys.stdout.buffer)
-    for line in (*(f"Warning: {warning}" for warning in replayed.warnings), *summary(replayed, loaded.unit)):
+    history = read_history(loaded, open_table(files, options), time, target)
+    columns = answers(loaded, history)
+    write_csv([columns], sys.stdout.buffer)
+    for line in (*(f"Warning: {text}" for text in history.warnings), *summary(history, columns, loaded.unit)):
         typer.echo(line, err=True)

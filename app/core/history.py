@@ -17,11 +17,11 @@ _FEWEST_SERVED, _SHARE_SERVED = 20, 0.02
 def replay(
     hold_out: Calibration | None, parcels: Parcels, times: Floats
 ) -> Iterator[tuple[Ints, Calibration | None]]:
-    """Runs of rows, each with the calibration then in force.
+    """Runs of rows, each with the calibration then in force. Rows with no time are left out.
 
     `times` is in the model's unit. A row counts as shipped when it was ordered, unless its weight is 0.
     """
-    order = np.argsort(times, kind="stable")
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     parcels, times = parcels[order], times[order]
     start, current, served = 0, hold_out, _FEWEST_SERVED
     while start < len(times):

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from app.core import clock
 from app.services.follow_parcels import is_parcel, parcel_of
 from app.services.runtime import Runtime
-from app.storage import outcomes, parcels
+from app.storage import outcomes, parcels, review_queue
 from app.storage.chain import records_of_orders
 from app.storage.database import lock
 from app.storage.outcomes import Outcome, Report
@@ -22,6 +22,8 @@ _ORDERS_A_TRANSACTION = 100
 _PAUSE_SECONDS = 0.005
 
 Histories = dict[tuple[str, str], list[Record]]
+
+_NOTHING_KNOWN = Outcome("")
 
 _UNKNOWN = "no decision or prediction on record. Kept; send it again after predicting to learn from it"
 _BACKWARDS = "delivered before it was ordered. Kept, but not learned from"
@@ -75,59 +77,66 @@ def _take_in(
     known = outcomes.current(connection, order_ids)
     news: list[Report] = []
     for order_id, reports in by_order.items():
-        outcome = known.get(order_id) or Outcome(order_id)
-        for report in _without_repeats(connection, outcome, reports, receipt):
-            receipt.corrected += _value(outcome, report) is not None
-            receipt.recorded += _value(outcome, report) is None
-            change: dict[str, Any] = {
-                report.kind: bool(report.value) if report.kind == "cancelled" else report.value
-            }
-            outcome = replace(outcome, updated_at=now, **change)
-            news.append(report)
-        known[order_id] = outcome
-        if ("fraud", order_id) not in histories and ("delivery", order_id) not in histories:
+        decisions, outcome = histories.get(("fraud", order_id), []), known.get(order_id) or Outcome(order_id)
+        fresh = _without_repeats(reports, _standing(connection, outcome, reports, decisions))
+        known[order_id] = _amended(outcome, fresh, now, receipt)
+        news += fresh
+        receipt.repeated += len(reports) - len(fresh)
+        if not decisions and ("delivery", order_id) not in histories:
             receipt.oddities[_UNKNOWN] += 1
-    changed = dict.fromkeys(report.order_id for report in news)
-    outcomes.store(connection, news, [known[order_id] for order_id in changed], actor, now)
+    changed = [known[order_id] for order_id in dict.fromkeys(report.order_id for report in news)]
+    outcomes.store(connection, news, changed, actor, now)
+    review_queue.settle(connection, changed)
     # A repeat may be the first report since the order's prediction was made.
-    moved = {report.order_id for report in news if report.kind not in ("fraud", "override")}
-    moved |= set(order_ids) - parcels.linked(connection, order_ids)
+    unlinked = set(order_ids) - parcels.linked(connection, order_ids)
+    moved = unlinked | {report.order_id for report in news if report.kind not in ("fraud", "override")}
     _follow(runtime, connection, [known[order_id] for order_id in moved], histories, receipt)
     for report in news:
-        if report.kind == "override":
-            decisions = histories.get(("fraud", report.order_id))
-            decision_id = public_id(decisions[-1].id) if decisions else None
+        if report.kind == "override" and (decisions := histories.get(("fraud", report.order_id), [])):
+            decision_id = public_id(decisions[-1].id)
             record_event(
                 connection, actor, "decision.overridden", decision_id=decision_id, override=report.value
             )
 
 
-def _value(outcome: Outcome, report: Report) -> object:
-    """What is known already. An order is not cancelled until a report says so."""
-    value = getattr(outcome, report.kind)
-    return value or None if report.kind == "cancelled" else value
+def _standing(
+    connection: Connection, outcome: Outcome, reports: Sequence[Report], decisions: Sequence[Record]
+) -> dict[str, object]:
+    """The values that it would be a repeat to report.
+
+    A reviewer's verdict is not among them if it comes with a new note, or the order has been decided again.
+    """
+    standing = dict(vars(outcome))
+    verdicts = [report for report in reports if report.kind == "override"]
+    if verdicts and outcome.override:
+        last = [
+            past for past in outcomes.reports_of(connection, outcome.order_id) if past.kind == "override"
+        ][-1]
+        if verdicts[-1].note not in (None, last.note) or any(d.at > last.reported_at for d in decisions):
+            standing["override"] = ""
+    return standing
 
 
-def _without_repeats(
-    connection: Connection, outcome: Outcome, reports: Sequence[Report], receipt: Receipt
-) -> list[Report]:
+def _without_repeats(reports: Sequence[Report], standing: dict[str, object]) -> list[Report]:
     """Reports that end where the order already stands are repeats, even if they differ on the way."""
-    last = {report.kind: report for report in reports}
-    standing = {kind: getattr(outcome, kind) for kind in last}
-    if "override" in last and outcome.override and last["override"].note:
-        # A reviewer who confirms a verdict with a new note has said something new.
-        notes = [
-            past.note for past in outcomes.reports_of(connection, outcome.order_id) if past.kind == "override"
-        ]
-        standing["override"] = outcome.override if notes[-1] == last["override"].note else ""
-    settled = {kind for kind, report in last.items() if report.value == standing[kind]}
-    fresh = []
+    final = {report.kind: report.value for report in reports}
+    values, fresh = dict(standing), []
     for report in reports:
-        if report.kind not in settled and report.value != standing[report.kind]:
-            standing[report.kind] = report.value
+        if final[report.kind] != standing[report.kind] and report.value != values[report.kind]:
+            values[report.kind] = report.value
             fresh.append(report)
-    receipt.repeated += len(reports) - len(fresh)
     return fresh
+
+
+def _amended(outcome: Outcome, reports: Sequence[Report], now: int, receipt: Receipt) -> Outcome:
+    for report in reports:
+        if getattr(outcome, report.kind) == getattr(_NOTHING_KNOWN, report.kind):
+            receipt.recorded += 1
+        else:
+            receipt.corrected += 1
+        change: dict[str, Any] = {report.kind: report.value}
+        outcome = replace(outcome, updated_at=now, **change)
+    return outcome
 
 
 def _follow(

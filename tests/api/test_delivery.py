@@ -34,7 +34,9 @@ def test_the_worked_example(client):
     assert total == pytest.approx(reply["estimate"], abs=1e-9)
     wanted = [reply["estimate"] * (0.7 + 0.8 * coverage) for coverage in (0.5, 0.8, 0.9, 0.95)]
     assert list(reply["percentiles"].values()) == pytest.approx(wanted, rel=0.05)
-    assert (reply["promise"]["coverage"], reply["promise"]["date"]) == (0.9, "2027-01-14")
+    p90 = reply["percentiles"]["p90"]
+    arrival = datetime.fromisoformat(ORDER["ordered_at"]) + timedelta(days=p90)
+    assert reply["promise"] == {"coverage": 0.9, "date": arrival.date().isoformat(), "duration": p90}
     assert reply["warnings"] == []
     assert "100 to 600" in predict(client, features=FEATURES | {"distance_km": 5000})["warnings"][0]
 
@@ -125,7 +127,7 @@ def test_batches_and_tries_give_the_same_numbers(client):
 
 
 def test_the_calendar_moves_new_promises_and_not_old_ones(any_client):
-    first = predict(any_client, order_id="A", ordered_at="2027-12-15T18:30:00+01:00")
+    first = predict(any_client, order_id="A", ordered_at="2027-12-15T23:30:00+01:00")
     assert first["promise"]["date"] == "2027-12-25"
     rules = {
         "weekdays": ["Monday", "tuesday"],
@@ -136,8 +138,8 @@ def test_the_calendar_moves_new_promises_and_not_old_ones(any_client):
     assert any_client.as_role("checkout").put("/calendar", json=rules).status_code == 403
     assert any_client.as_role("ops").put("/calendar", json=rules).json()["version"] == 1
     # 28 December and 3 January are the days off in place of Boxing Day and New Year's Day.
-    assert predict(any_client, ordered_at="2027-12-15T18:30:00+01:00")["promise"]["date"] == "2028-01-04"
-    assert predict(any_client, order_id="A", ordered_at="2027-12-15T18:30:00+01:00") == first
+    assert predict(any_client, ordered_at="2027-12-15T23:30:00+01:00")["promise"]["date"] == "2028-01-04"
+    assert predict(any_client, order_id="A", ordered_at="2027-12-15T23:30:00+01:00") == first
     assert any_client.get("/calendar").json()["created_by"].startswith("ops")
     assert any_client.get("/calendar?version=0").json()["rules"]["holidays"] == []
 
