@@ -1,5 +1,5 @@
-"""The Open Inference Protocol."""
+"""The Open Inference Protocol (V2) over REST, with its extension for binary tensors."""
 
-from fastapi import APIRouter
+from app.api.v2.routes import router
 
-router = APIRouter()
+__all__ = ["router"]
