@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from app.core.card_numbers import is_card_number
 from app.core.policy import Costs, Entry, Policy
-from app.services.orders import Identifier, Moment
+from app.services.orders import Identifier, IdentifierName, Moment
 from app.services.policy import Versioned
 from app.storage.policies import PolicyVersion
 
@@ -23,12 +23,12 @@ Listed = dict[str, list[str]]
 def _checked(listed: Listed) -> Listed:
     if sum(map(len, listed.values())) > MOST_ENTRIES:
         raise ValueError(f"A list holds at most {MOST_ENTRIES:,} entries")
-    if any(is_card_number(text) for kind, values in listed.items() for text in (kind, *values)):
+    if any(is_card_number(text) for values in listed.values() for text in values):
         raise ValueError("An entry looks like a card number; list a fingerprint of it")
     return listed
 
 
-CheckedList = Annotated[dict[Identifier, list[Identifier]], AfterValidator(_checked)]
+CheckedList = Annotated[dict[IdentifierName, list[Identifier]], AfterValidator(_checked)]
 
 
 class _Strict(BaseModel):

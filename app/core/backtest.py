@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.columns import Bools, Floats, Ints
+from app.core.metrics import auc, log_loss
 from app.core.policy import APPROVE, DECLINE, REVIEW, Costs
 
 
@@ -52,7 +53,7 @@ class PastOrders:
     days: float
 
     def count(self, rows: Bools) -> int:
-        return round(self.weights[rows].sum())
+        return round(float(self.weights[rows].sum()))
 
     def figures(self, decisions: Ints, costs: Costs | None) -> Figures:
         fraud, good, unknown = self.fraud == 1, self.fraud == 0, np.isnan(self.fraud)
@@ -83,11 +84,7 @@ class PastOrders:
         fraud, weights, probabilities = self.fraud[known], self.weights[known], probabilities[known]
         if not 0 < fraud.sum() < len(fraud):
             return None
-        ranks = np.unique(probabilities, return_inverse=True)[1]
-        bad, good = np.bincount(ranks, weights * fraud), np.bincount(ranks, weights * (1 - fraud))
-        auc = bad @ (np.cumsum(good) - good / 2) / (bad.sum() * good.sum())
-        likelihoods = np.maximum(np.where(fraud, probabilities, 1 - probabilities), np.finfo(float).eps)
-        return Accuracy(float(auc), float(np.average(-np.log(likelihoods), weights=weights)))
+        return Accuracy(auc(probabilities, fraud)(weights), log_loss(probabilities, fraud)(weights))
 
     def _prices(self, decisions: Ints, costs: Costs) -> Floats:
         risk = np.where(np.isnan(self.fraud), self.probabilities, self.fraud)

@@ -21,7 +21,7 @@ APPROVE, REVIEW, DECLINE = range(3)
 DecidedBy = Literal["threshold", "cost", "allow_list", "block_list"]
 
 CUSTOMER = "customer_id"
-Identifiers = Mapping[str, str | None]
+Identifiers = Mapping[str, str]
 # A kind of identifier and its value, such as ("card", "fp_91c2") or ("customer_id", "c-77").
 Entry = tuple[str, str]
 

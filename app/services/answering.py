@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
@@ -45,6 +46,7 @@ async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
     except InvalidInput as refused:
         if first := await asyncio.to_thread(_retried_across_models, runtime, question, _loosely(body)):
             return first
+        runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
         raise refused from None
     await runtime.writer.write((entry,))
     return await _reply(runtime, question, entry)
@@ -62,6 +64,8 @@ async def answer_batch(
                 decided.append(question.decide(runtime, deployed, schema.check(item), clock.now()))
             except InvalidInput as refused:
                 first = await asyncio.to_thread(_retried_across_models, runtime, question, item)
+                if first is None:
+                    runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
                 decided.append(first or refused)
         if entries := [entry for entry in decided if isinstance(entry, Entry)]:
             await runtime.writer.write(entries)
@@ -121,11 +125,12 @@ def _retried_across_models(runtime: Runtime, question: Question, item: object) -
         return None
     with runtime.database.read() as connection:
         history = records_of_orders(connection, [str(order_id)]).get((question.kind, str(order_id)), [])
+    # As it was sent, it may carry a past shadow's features. As a past model read it, "Yes" is true.
+    readings = [item]
     for version in {record.model_version for record in history}:
-        try:
-            order = _schema(question, runtime.version(ACTIVE[question.kind], version), None).check(item)
-        except InvalidInput:
-            continue
-        if first := first_answer(history, orjson.dumps(order).decode(), clock.now()):
-            return recall(runtime, question, first)
-    return None
+        with suppress(InvalidInput):
+            readings.append(
+                _schema(question, runtime.version(ACTIVE[question.kind], version), None).check(item)
+            )
+    firsts = (first_answer(history, reading, clock.now()) for reading in readings)
+    return next((recall(runtime, question, first) for first in firsts if first), None)

@@ -32,14 +32,14 @@ def latest(connection: Connection, shared: Entry, since: int, before: int | None
 
 
 def indexed(connection: Connection) -> set[str]:
-    """The kinds of identifier that have an index."""
+    """The kinds of identifier that have an index. The customer always has."""
     # SQLAlchemy's inspector passes over SQLite's indexes on expressions.
     names = connection.exec_driver_sql(
         "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema()"
         if connection.dialect.name == "postgresql"
         else "SELECT name FROM sqlite_master WHERE type = 'index'"
     ).scalars()
-    return {name.removeprefix(INDEX_PREFIX) for name in names if name.startswith(INDEX_PREFIX)}
+    return {CUSTOMER, *(name.removeprefix(INDEX_PREFIX) for name in names if name.startswith(INDEX_PREFIX))}
 
 
 def index_for(connection: Connection, models: Iterable[object]) -> None:
@@ -51,7 +51,7 @@ def index_for(connection: Connection, models: Iterable[object]) -> None:
         connection.exec_driver_sql(
             f"CREATE INDEX {INDEX_PREFIX}{kind} ON records ({value}, at) WHERE {value} IS NOT NULL"
         )
-    for kind in sorted(present - wanted):
+    for kind in sorted(present - wanted - {CUSTOMER}):
         connection.exec_driver_sql(f"DROP INDEX {INDEX_PREFIX}{kind}")
 
 

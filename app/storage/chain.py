@@ -88,7 +88,7 @@ def _append(
             history = earlier.setdefault((record.kind, record.order_id), [])
             if history:
                 entry.first, record.previous_id = (
-                    first_answer(history, record.request, record.at),
+                    first_answer(history, orjson.loads(record.request or "null"), record.at),
                     history[-1].id,
                 )
                 if entry.first:
@@ -109,9 +109,8 @@ def _append(
     return last_id, last_hash
 
 
-def first_answer(history: Sequence[Record], request: str | None, at: int) -> Record | None:
+def first_answer(history: Sequence[Record], content: object, at: int) -> Record | None:
     """The record that already answered this same content, within the retry window."""
-    content = orjson.loads(request or "null")
     recent = (record for record in history if record.request and at - record.at < RETRY_WINDOW)
     return next((record for record in recent if orjson.loads(record.request or "") == content), None)
 

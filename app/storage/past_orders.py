@@ -8,18 +8,11 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.storage.outcomes import history, order_outcomes
-from app.storage.records import records
+from app.storage.records import SUPERSEDED, records, unindexed
 
 _ROWS_A_FETCH = 256
 _Query = sa.Select[*tuple[Any, ...]]
 
-_later = records.alias("later")
-_SUPERSEDED = sa.exists().where(
-    _later.c.order_id == records.c.order_id,
-    # Joined as text, or SQLite may walk the index by kind and time in place of the one by order.
-    _later.c.kind + "" == records.c.kind,
-    sa.tuple_(_later.c.at, _later.c.id) > sa.tuple_(records.c.at, records.c.id),
-)
 _REPORTED_FRAUD = order_outcomes.c.fraud.is_(True)
 
 # Knuth's multiplicative hash of an id. Every nth id could fall in step with a shop's own rhythm.
@@ -76,7 +69,7 @@ def sample(connection: Connection, period: Period, about: int) -> Iterator[tuple
     """
     reported = sa.select(order_outcomes.c.order_id).where(_REPORTED_FRAUD)
     frauds = sa.select(records.c.id).where(
-        records.c.order_id.in_(reported), period.holds(records.c.kind + "")
+        records.c.order_id.in_(reported), period.holds(unindexed(records.c.kind))
     )
     everyone = sa.select(records.c.id).where(period.holds())
     for ids, stratum in ((frauds, _REPORTED_FRAUD), (everyone, order_outcomes.c.fraud.is_not(True))):
@@ -92,7 +85,7 @@ def _joined(*conditions: sa.ColumnElement[bool]) -> _Query:
         sa.select(
             *records.c["at", "model_version", "score", "decision", "order_id", "request", "derived"],
             *order_outcomes.c["fraud", "cancelled", "override", "shipped_at", "delivered_at"],
-            _SUPERSEDED,
+            SUPERSEDED,
         )
         .outerjoin_from(records, order_outcomes, order_outcomes.c.order_id == records.c.order_id)
         .where(records.c.request.is_not(None), *conditions)

@@ -79,10 +79,8 @@ def history(connection: Connection, before: int | None, limit: int) -> list[Poli
     query = sa.select(versions).order_by(versions.c.version.desc()).limit(limit)
     rows = connection.execute(query if before is None else query.where(versions.c.version < before))
     found = [
-        PolicyVersion(
-            **row._asdict() | {"rules": _rules(row.rules), "created_at": clock.to_datetime(row.created_at)}
-        )
-        for row in rows
+        PolicyVersion(version, _rules(rules), clock.to_datetime(at), actor, copy_of, allow, block)
+        for version, at, actor, copy_of, rules, allow, block in rows
     ]
     return [*found, PolicyVersion(FIRST, Policy())][:limit] if before is None or before > FIRST else []
 

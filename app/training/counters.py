@@ -6,7 +6,6 @@ import numpy as np
 
 from app.core.clock import SECOND
 from app.core.columns import Coded, Floats, Ints, coded
-from app.core.counter_text import parse_counters
 from app.core.counters import ORDER_ID, Counter
 from app.errors import InvalidInput
 from app.training.tables import ColumnKind, Table
@@ -53,6 +52,3 @@ def _hashes(column: Coded) -> Ints:
 
 def _codes(hashes: Ints) -> Ints:
     return np.where(hashes == _BLANK, -1, np.unique(hashes, return_inverse=True)[1]).astype(np.int32)
-
-
-parse = parse_counters

@@ -45,9 +45,9 @@ def test_the_block_list_outranks_the_allow_list():
 
 
 def test_a_list_verdict_stands_only_if_that_list_has_lost_an_entry():
-    blocked, recomputed = Verdict("decline", 0.0, "block_list"), Verdict("approve", 0.5, "threshold")
-    assert Policy(erased_from=("block_list",)).stands_by(blocked, recomputed)
-    assert not Policy(erased_from=("allow_list",)).stands_by(blocked, recomputed)
+    blocked = Verdict("decline", 0.0, "block_list")
+    assert Policy(erased_from=("block_list",)).may_have_listed(blocked)
+    assert not Policy(erased_from=("allow_list",)).may_have_listed(blocked)
 
 
 @pytest.mark.parametrize("costs", [None, COSTS, Costs(0, 0, 0), Costs(1, 0, 4, 50)])
