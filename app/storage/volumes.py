@@ -5,7 +5,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.storage.records import FLAGGED, records
+from app.storage.records import CLOSED, WAITING, records
 
 
 class Volume(NamedTuple):
@@ -30,17 +30,17 @@ def _count(*conditions: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:
 # Each count is read from an index alone.
 _VOLUME = sa.select(
     _count(records.c.kind == "fraud"),
-    _count(FLAGGED),
-    _count(FLAGGED, records.c.decision == "decline"),
+    _count(WAITING) + _count(CLOSED, records.c.decision == "review"),
+    _count(CLOSED, records.c.decision == "decline"),
     _count(records.c.kind == "delivery"),
 )
 
 
 def volume(connection: Connection, since: int, until: int) -> Volume:
-    scored, flagged, declined, deliveries = connection.execute(
+    scored, reviewed, declined, deliveries = connection.execute(
         _VOLUME, {"since": since, "until": until}
     ).one()
-    return Volume(scored - flagged, flagged - declined, declined, deliveries)
+    return Volume(scored - reviewed - declined, reviewed, declined, deliveries)
 
 
 def latest_inputs(connection: Connection, kind: str, count: int) -> list[Inputs]:

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test check lock
+
+run: $(VENV)/.runtime  ## Serve the shipped models on loopback. Flags go in ARGS="--port 8080".
+	$(BIN)/plainscore serve $(ARGS)
+
+test: $(VENV)/.development
+	$(BIN)/pytest $(ARGS)
+
+check: $(VENV)/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(VENV)/.development  ## Pin the dependencies again, after a change to pyproject.toml.
+	$(BIN)/uv pip compile $(LOCK) pyproject.toml -o requirements/runtime.txt
+	$(BIN)/uv pip compile $(LOCK) pyproject.toml --extra dask --group development \
+		-c requirements/runtime.txt -o requirements/development.txt
+
+LOCK := --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.%: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@
