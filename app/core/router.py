@@ -20,8 +20,9 @@ from app.core.tokens import Bag, Keys, Tokens, batches, tokenise
 LONGEST_MESSAGE = 100_000
 # Below this the best queue is more likely wrong than right.
 _LIKELY = 0.5
-# Scoring gathers a row of a table for about every character, so batches shrink as queues grow.
-_CELLS_AT_ONCE = 2_000_000
+# These bound memory, however many the messages and the queues.
+_CHARACTERS_AT_ONCE = 100_000
+_CELLS_AT_ONCE = 100_000
 
 # One row for each token and one column for each queue.
 Table = NDArray[np.float32]
@@ -32,6 +33,22 @@ class Amounts(NamedTuple):
 
     rows: Ints
     values: Floats
+
+
+class Lookup(NamedTuple):
+    bag: Bag
+    amounts: Amounts
+    table: Table | Floats
+
+    def sums(self, owners: int) -> Floats:
+        """What each owner's tokens add to each queue."""
+        (rows, values), queues = self.amounts, self.table.shape[1]
+        sums, step = np.zeros((owners, queues)), 1 + _CELLS_AT_ONCE // queues
+        for at in range(0, len(rows), step):
+            part = slice(at, at + step)
+            present, starts = np.unique(self.bag.owners[part], return_index=True)
+            sums[present] += np.add.reduceat(values[part, None] * self.table[rows[part]], starts)
+        return sums
 
 
 @stored("vocabulary")
@@ -60,6 +77,9 @@ class Lexicon:
     def __post_init__(self) -> None:
         if len(self.table) != len(self.vocabulary.keys) + 1 or not np.isfinite(self.table).all():
             raise ValueError("a table of words does not fit its vocabulary, or is not finite")
+
+    def look_up(self, bag: Bag) -> Lookup:
+        return Lookup(bag, self.vocabulary.amounts(bag), self.table)
 
 
 @stored("queue")
@@ -108,14 +128,15 @@ class Router:
     def route(self, text: str) -> Routing:
         """One message, explained. A pair's part is split evenly between its two words."""
         tokens = tokenise([text])
-        parts = self._parts(tokens)
-        scores = np.sum([effects.sum(axis=0) for _, effects in parts], axis=0)
+        lookups = self._lookups(tokens)
+        scores = np.sum([lookup.sums(1)[0] for lookup in lookups], axis=0)
         probabilities = softmax(scores)
         ranked = np.argsort(-scores, kind="stable").tolist()
         by_word = np.zeros(len(tokens.words))
-        for bag, effects in parts:
+        for bag, (rows, values), table in lookups:
+            halves = values * table[rows, ranked[0]] / 2
             for words in (bag.first, bag.second):
-                by_word += np.bincount(words, effects[:, ranked[0]] / 2, len(by_word))
+                by_word += np.bincount(words, halves, len(by_word))
         return Routing(
             ranked,
             probabilities.tolist(),
@@ -136,26 +157,22 @@ class Router:
 
     def scores(self, texts: Sequence[str]) -> Floats:
         scores = np.zeros((len(texts), len(self.queues)))
-        for batch in batches(texts, _CELLS_AT_ONCE // max(len(self.queues), 20)):
+        for batch in batches(texts, _CHARACTERS_AT_ONCE):
             tokens = tokenise(texts[batch])
-            for bag, effects in self._parts(tokens):
-                scores[batch] += _sums(bag, effects, tokens.messages)
+            for lookup in self._lookups(tokens):
+                scores[batch] += lookup.sums(tokens.messages)
         return scores
 
     def word_effects(self, tokens: Tokens) -> Floats:
         """One row for each of `tokens.words`."""
-        return _sums(tokens.pieces, _effects(self.pieces, tokens.pieces), len(tokens.words))
+        return self.pieces.look_up(tokens.pieces).sums(len(tokens.words))
 
-    def _parts(self, tokens: Tokens) -> list[tuple[Bag, Floats]]:
-        """The messages' bags, each with what every token in it adds to every queue."""
-        singles = tokens.singles
+    def _lookups(self, tokens: Tokens) -> list[Lookup]:
+        words = Amounts(tokens.singles.first, self.singles.amounts(tokens.singles).values)
         return [
-            (
-                singles,
-                self.singles.amounts(singles).values[:, None] * self.word_effects(tokens)[singles.first],
-            ),
-            (tokens.neighbours, _effects(self.neighbours, tokens.neighbours)),
-            (tokens.nearby, _effects(self.nearby, tokens.nearby)),
+            Lookup(tokens.singles, words, self.word_effects(tokens)),
+            self.neighbours.look_up(tokens.neighbours),
+            self.nearby.look_up(tokens.nearby),
         ]
 
     def _unsure(self, scores: Floats, probabilities: Floats) -> Bools:
@@ -167,15 +184,3 @@ def softmax(scores: Floats) -> Floats:
     raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
     shares: Floats = raised / raised.sum(axis=-1, keepdims=True)
     return shares
-
-
-def _effects(lexicon: Lexicon, bag: Bag) -> Floats:
-    rows, values = lexicon.vocabulary.amounts(bag)
-    return values[:, None] * lexicon.table[rows]
-
-
-def _sums(bag: Bag, effects: Floats, owners: int) -> Floats:
-    sums = np.zeros((owners, effects.shape[1]))
-    starts = np.flatnonzero(np.diff(bag.owners, prepend=-1))
-    sums[bag.owners[starts]] = np.add.reduceat(effects, starts)
-    return sums

@@ -26,6 +26,8 @@ _REACH = 6
 _STEM = 4
 _MIXER = np.uint32(0x9E3779B1)
 
+# Folding can make eighteen characters of one. No real message grows to this.
+_LONGEST_FOLDED = 200_000
 _UNPLAIN = re.compile(r"[^a-z0-9\s]")
 # Order, phone and card numbers say nothing of the queue, and must not be repeated in a reply.
 _LONG_NUMBER = re.compile(r"\d{4,}")
@@ -35,7 +37,7 @@ _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA")
 
 
 def words_of(text: str) -> list[str]:
-    folded = unicodedata.normalize("NFKC", text).casefold()
+    folded = unicodedata.normalize("NFKC", text).casefold()[:_LONGEST_FOLDED]
     spaced = _UNPLAIN.sub(lambda match: _respelt(match[0]), folded)
     return _WORD.findall(_LONG_NUMBER.sub("####", spaced))
 

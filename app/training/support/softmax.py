@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -65,9 +66,10 @@ class Objective:
 def fit(messages: Messages, l2: float, start: Fit | None = None) -> Fit:
     texts = messages.texts
     runs = list(batches(texts, _BATCH_CHARACTERS))
-    # Tokenising twice costs less than holding the tokens of a large file.
-    vocabularies = vocabularies_of((tokenise(texts[run]) for run in runs), messages.queue_count)
-    designs = [(run, Design.of(tokenise(texts[run]), vocabularies)) for run in runs]
+    # Only one batch's tokens are held, so a file of several is tokenised twice.
+    tokens = lru_cache(1)(lambda index: tokenise(texts[runs[index]]))
+    vocabularies = vocabularies_of(map(tokens, range(len(runs))), messages.queue_count)
+    designs = [(run, Design.of(tokens(index), vocabularies)) for index, run in enumerate(runs)]
     weights = np.zeros((sum(len(v.rarity) for v in vocabularies.tabled), messages.queue_count), np.float32)
     if start:
         _carry_over(start, Fit(vocabularies, weights))

@@ -1,4 +1,7 @@
+import json
+
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,8 +13,10 @@ from app.core.router import softmax as probabilities_of
 from app.core.tokens import tokenise
 from app.storage import model_files
 from app.synthetic.messages import messages
+from app.training import train as training
 from app.training.support import softmax, train_router
 from app.training.support.design import Design
+from app.training_options import TrainingOptions
 
 
 def routers(texts, labels, weights=None, held_out=None):
@@ -115,3 +120,21 @@ def test_the_card_names_telling_words_and_the_file_keeps_no_others(router):
     ).final
     assert describe(small).sentences == ("Words that point to returns: refund.",)
     assert b"zebedee" not in model_files.encode(small).lower()
+
+
+def test_public_messages_of_many_queues_are_routed_as_well_as_promised(data_sets):
+    folder = data_sets / "banking77"
+    target = json.loads((folder / "dataset.json").read_text())["target"]
+    router = training.train([folder / "train.csv"], TrainingOptions(model="support", target=target)).model
+    test = pl.read_csv(folder / "test.csv")
+    routings = router.route_all(test[router.text_column].to_list())
+    accuracy = np.mean(np.array(routings.labels) == test[target].to_numpy())
+    assert accuracy >= 0.915
+
+
+def test_scores_do_not_depend_on_how_the_work_is_cut_up(router, monkeypatch):
+    texts = messages(30, seed=3)["text"]
+    whole = router.scores(texts)
+    monkeypatch.setattr("app.core.router._CELLS_AT_ONCE", 50)
+    monkeypatch.setattr("app.core.router._CHARACTERS_AT_ONCE", 300)
+    assert router.scores(texts) == pytest.approx(whole, abs=1e-12)
