@@ -31,9 +31,8 @@ class Narrator:
 
     def sentence(self, term: Term, scales: tuple[Scale, ...], effects: Floats) -> str:
         if len(scales) == 2:
-            text = self._extremes(
-                scales, effects, f"{spoken(scales[0].name)} and {spoken(scales[1].name)} act together"
-            )
+            names = " and ".join(spoken(scale.name) for scale in scales)
+            text = f"the joint effect of {names} {self._span(scales, effects)}"
         else:
             text = self._curve(term, scales[0], effects)
         return f"{text[0].upper()}{text[1:]}."
@@ -46,7 +45,7 @@ class Narrator:
         if isinstance(scale.points[0], bool):
             return f"{name} {self._does(present[1] - present[0])}"
         if scale.kind == "category" or not np.ptp(present):
-            return self._extremes((scale,), effects, f"{name}, against the baseline")
+            return f"the effect of {name} {self._span((scale,), effects)}"
         if isinstance(axis, Line):
             return self._line(axis, scale, float(term.table[2]))
         return self._bend(scale, present)
@@ -73,22 +72,17 @@ class Narrator:
         steps = np.diff(effects)
         against_the_trend = min(steps[steps > 0].sum(), -steps[steps < 0].sum())
         if against_the_trend > _WIGGLE * np.ptp(effects):
-            return self._extremes((scale,), effects, f"{spoken(scale.name)}, against the baseline")
+            return f"the effect of {spoken(scale.name)} {self._span((scale,), effects)}"
         first, last = _said(scale.points[0]), _said(scale.points[len(effects) - 1])
         return f"raising {spoken(scale.name)} from {first} to {last} {self._does(effects[-1] - effects[0])}"
 
-    def _extremes(self, scales: tuple[Scale, ...], effects: Floats, opening: str) -> str:
+    def _span(self, scales: tuple[Scale, ...], effects: Floats) -> str:
         def at(cell: np.intp) -> str:
-            points = zip(scales, np.unravel_index(cell, effects.shape), strict=True)
-            where = " with ".join(
-                f"{spoken(scale.name)} {_said(scale.points[index])}"
-                if len(scales) > 1
-                else _said(scale.points[index])
-                for scale, index in points
-            )
-            return f"{where} {self._does(effects.flat[cell])}"
+            indexes = np.unravel_index(cell, effects.shape)
+            points = (_said(scale.points[index]) for scale, index in zip(scales, indexes, strict=True))
+            return f"{' with '.join(points)} ({self._does(effects.flat[cell])})"
 
-        return f"{opening}: at most, {at(effects.argmax())}; at least, {at(effects.argmin())}"
+        return f"is lowest at {at(effects.argmin())} and highest at {at(effects.argmax())}"
 
     def _does(self, effect: float) -> str:
         if self.model.link != "identity":

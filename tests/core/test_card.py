@@ -81,7 +81,7 @@ def test_a_curve_is_tabled_at_its_knots_and_has_no_weights():
 def test_a_curve_that_turns_is_not_said_to_rise():
     card = describe(model([AMOUNT], [curve([-1.0, 1.0, -0.5])]))
     assert "Raising" not in card.sentences[0]
-    assert "20,000 multiplies the odds by 2.72" in card.sentences[0]
+    assert "highest at 20,000 (multiplies the odds by 2.72)" in card.sentences[0]
     assert [edge.flagged for edge in card.boundary.crossings] == ["above", "below"]
 
 
