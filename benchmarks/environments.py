@@ -13,7 +13,7 @@ def python_of(name: str) -> Path:
     folder = _HERE / ".environments" / name
     python, built_from = folder / "bin" / "python", folder / "requirements.txt"
     if not built_from.exists() or built_from.read_text() != requirements.read_text():
-        venv.create(folder, with_pip=True)
+        venv.create(folder, clear=True, with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", requirements], check=True)
         built_from.write_text(requirements.read_text())
     return python

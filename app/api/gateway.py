@@ -23,8 +23,9 @@ from app.errors import Unavailable
 from app.logs import log
 from app.services.runtime import Runtime
 
-ORDER_LIMIT = MEBIBYTE
-BATCH_LIMIT = 64 * MEBIBYTE
+BODY_LIMIT = MEBIBYTE
+BULK_LIMIT = 64 * MEBIBYTE
+_BULK_PATHS = ("/train", "/outcomes", "/policy", "/v2/")
 MOST_IN_FLIGHT = 1024
 # Of the requests that go on to FastAPI, which may each hold a large body or a thread.
 MOST_SLOW_IN_FLIGHT = 128
@@ -62,7 +63,7 @@ class Gateway(FastAPI):
             if direct:
                 require(scope["caller"], direct.permission)
                 body = orjson.dumps(
-                    await direct.answer(self.runtime, await read_body(receive, headers, ORDER_LIMIT))
+                    await direct.answer(self.runtime, await read_body(receive, headers, BODY_LIMIT))
                 )
                 length = (b"content-length", b"%d" % len(body))
                 await send({"type": "http.response.start", "status": 200, "headers": (_JSON, length)})
@@ -101,7 +102,7 @@ class Gateway(FastAPI):
 
         if self._slow_in_flight >= MOST_SLOW_IN_FLIGHT and "caller" in scope:
             raise Unavailable("The service is overloaded.")
-        body = LimitedBody(receive, headers, self._body_limit(scope, headers))
+        body = LimitedBody(receive, headers, self._body_limit(scope["path"], headers))
         self._slow_in_flight += 1
         try:
             with suppress(
@@ -112,8 +113,7 @@ class Gateway(FastAPI):
             self._slow_in_flight -= 1
         return status
 
-    def _body_limit(self, scope: Scope, headers: Headers) -> int:
-        is_upload = scope["path"].startswith("/train") and headers.get(b"content-type", b"").startswith(
-            b"multipart/"
-        )
-        return self.runtime.settings.upload_megabytes * MEBIBYTE if is_upload else BATCH_LIMIT
+    def _body_limit(self, path: str, headers: Headers) -> int:
+        if path.startswith("/train") and headers.get(b"content-type", b"").startswith(b"multipart/"):
+            return self.runtime.settings.upload_megabytes * MEBIBYTE
+        return BULK_LIMIT if path.endswith("/batch") or path.startswith(_BULK_PATHS) else BODY_LIMIT

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ _WHOLE_WITH_ZEROS = re.compile(r"(-?\d+)\.0+")
 
 def level_key(level: object) -> str:
     """What makes two spellings one level: "DE" and " de", or 2, 2.0 and "2". Blank gives ""."""
-    key = " ".join(str(level).split()).casefold()
+    key = " ".join(normalize("NFKC", str(level)).split()).casefold()
     whole = _WHOLE_WITH_ZEROS.fullmatch(key)
     return whole[1] if whole else key
 

@@ -44,6 +44,12 @@ def parse_moment(text: str) -> datetime:
     return moment
 
 
+def instant_of(text: str, zone: tzinfo) -> int:
+    """A time without an offset is read in `zone`."""
+    moment = parse_moment(text)
+    return clock.to_instant(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+
 def _checked_moment(text: str) -> str:
     parse_moment(text)
     return text
