@@ -28,7 +28,11 @@ def _share(part: float, whole: float) -> float:
 def _by_score(scores: Floats, fraud: Floats) -> Callable[[Floats], tuple[Floats, Floats]]:
     """The weight of fraud and of good orders at each distinct score, highest score first."""
     ranks, good = np.unique(-scores, return_inverse=True)[1], 1 - fraud
-    return lambda weights: (np.bincount(ranks, weights * fraud), np.bincount(ranks, weights * good))
+
+    def summed(values: Floats) -> Floats:
+        return np.bincount(ranks, values).astype(float, copy=False)
+
+    return lambda weights: (summed(weights * fraud), summed(weights * good))
 
 
 def auc(scores: Floats, fraud: Floats) -> Weighed:

@@ -1,7 +1,5 @@
 """Is the new model better than the active one, on held-out rows that neither was trained on?"""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from app.core.columns import Bools, Floats, Ints, take
@@ -9,20 +7,21 @@ from app.core.metrics import LOSSES
 from app.core.model import SECONDS, Model
 from app.core.provenance import Provenance
 from app.errors import InvalidInput
-from app.training.examples import Examples
+from app.training.dataset import Dataset
 from app.training.model_columns import model_chunks
 from app.training.row_hashes import hash_orders, hours_of, surely_unseen
 from app.training.tables import Table
 from app.training.trained import Comparison
+from app.training.trial import Trial
 
 FEWEST_ROWS = 20
 _FEWEST_OF_A_CLASS = 3
+_CLEARLY_BELOW = 0.99
 
 
-def compare(
-    model: Model, active: Model, table: Table, held: Examples, positions: Ints, predicted: Floats
-) -> Comparison:
-    """`positions` are the held-out rows' numbers in the table, which is read again as `active` reads it."""
+def compare(model: Model, active: Model, table: Table, dataset: Dataset, trial: Trial) -> Comparison:
+    """The table is read again as `active` reads it, since the two may take different columns."""
+    held, positions = dataset.examples[trial.rows], dataset.rows.positions[trial.rows]
     if objection := objection_to(active.provenance, len(held)):
         return objection
     try:
@@ -38,7 +37,10 @@ def compare(
     name, loss = LOSSES[model.name]
     if model.name == "delivery":
         theirs = theirs * SECONDS[active.unit] / SECONDS[model.unit]
-    return verdict(name, [loss(p[fair], truth)(weights) for p in (predicted, theirs)], len(truth))
+    losses = [
+        loss(predicted[fair], truth)(weights) for predicted in (trial.predicted, theirs, trial.constant)
+    ]
+    return verdict(name, *losses, rows=len(truth))
 
 
 def objection_to(active: Provenance, held_out: int, fair: int | None = None) -> Comparison | None:
@@ -54,12 +56,17 @@ def objection_to(active: Provenance, held_out: int, fair: int | None = None) -> 
     return None
 
 
-def verdict(loss_name: str, losses: Sequence[float], rows: int) -> Comparison:
-    ours, theirs = losses
+def verdict(loss_name: str, ours: float, theirs: float, constant: float = np.inf, *, rows: int) -> Comparison:
     figures = (
         f"On {rows:,} held-out rows that neither was trained on, the new model's {loss_name} is "
         f"{ours:.4g} and the active model's is {theirs:.4g}"
     )
+    # On a file whose labels have slipped against its rows, any model that has learned something loses.
+    if theirs > ours > _CLEARLY_BELOW * constant:
+        doubt = f"but a constant answer's is {constant:.4g}, so the new model has learned next to nothing"
+        return Comparison(
+            False, f"{figures}, {doubt}. Check the file's target; to use it anyway, activate it."
+        )
     if ours < theirs:
         return Comparison(True, f"{figures}, so the new model is better.")
     return Comparison(False, f"{figures}, so the new model is not better. To use it anyway, activate it.")

@@ -1,6 +1,6 @@
 """From the rows as read to examples and their features, with a finding for all that was left out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -60,15 +60,8 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
     if intake.spool is None:
         census.add(rows, examples)
     else:
-        spool, dropped = Spool(), Ledger(intake.file_names)
-        for done, chunk in enumerate(intake.spool):
-            chunk_rows, chunk_examples = _usable(chunk, roles, target, dropped)
-            if len(chunk_rows):
-                census.add(chunk_rows, chunk_examples)
-            for start in range(0, len(chunk_rows), _CHUNK_ROWS):
-                spool.append(_narrowed(chunk_examples, tallies)[start : start + _CHUNK_ROWS])
-            progress("Checking every row", done / len(intake.spool))
-        intake.spool.close()
+        dropped = Ledger(intake.file_names)
+        spool = _sweep(intake.spool, lambda rows: _usable(rows, roles, target, dropped), census, progress)
 
     features = tuple(tally.feature(examples.columns[tally.name]) for tally in tallies)
     findings = (*screened, *dropped.findings("rows dropped", DROPPED), *census.findings(target))
@@ -76,6 +69,21 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
     return Dataset(
         features, examples, rows, spool, census.count, census.hashes, fence, census.outliers, findings
     )
+
+
+def _sweep(
+    read: Spool[Rows], usable: Callable[[Rows], tuple[Rows, Examples]], census: "_Census", progress: Progress
+) -> Spool[Examples]:
+    """Counts every row of a large table, and parks it again in the form that a fit reads."""
+    spool: Spool[Examples] = Spool()
+    for done, (rows, examples) in enumerate(map(usable, read)):
+        if len(rows):
+            census.add(rows, examples)
+        for start in range(0, len(rows), _CHUNK_ROWS):
+            spool.append(_narrowed(examples, census.tallies)[start : start + _CHUNK_ROWS])
+        progress("Checking every row", done / len(read))
+    read.close()
+    return spool
 
 
 def _usable(rows: Rows, roles: Roles, target: Target, dropped: Ledger) -> tuple[Rows, Examples]:
@@ -122,8 +130,8 @@ def _tallies(intake: Intake, roles: Roles, rows: Rows, screened: list[Finding]) 
         if not np.isnan(numbers(rows.columns[counter.name])).all()
     ]
     if roles.calendar and len(rows) >= _ROWS_FOR_A_CALENDAR:
-        days = np.unique(rows.hours[~np.isnan(rows.hours)] // 24)
-        if len(np.unique(rows.hours[~np.isnan(rows.hours)] % 24)) > 1:
+        days, hours = map(np.unique, np.divmod(rows.hours[~np.isnan(rows.hours)], 24))
+        if len(hours) > 1:
             tallies.append(Tally(HOUR, "number", "time"))
         # Dates that stand for whole weeks or months say nothing of weekdays.
         if len(days) > 1 and np.diff(days).min() < 7:
@@ -139,14 +147,14 @@ class _Census:
     """What is counted over every usable row."""
 
     def __init__(self, tallies: list[Tally], fence: float, outliers: Ledger) -> None:
-        self._tallies, self._fence, self.outliers = tallies, fence, outliers
+        self.tallies, self._fence, self.outliers = tallies, fence, outliers
         self.hashes = KeptHashes()
         self.count = self._positives = self._on_their_way = 0
 
     def add(self, rows: Rows, examples: Examples) -> None:
-        for tally in self._tallies:
+        for tally in self.tallies:
             tally.add(examples.columns[tally.name])
-        requested = [tally.name for tally in self._tallies if tally.origin == "request"]
+        requested = [tally.name for tally in self.tallies if tally.origin == "request"]
         self.hashes.add(hash_orders(requested, examples.columns, rows.hours))
         far = f"a duration far beyond the rest, over {figure(self._fence)}"
         self.outliers.note(far, rows, examples.target > self._fence, examples.target)
@@ -164,9 +172,6 @@ class _Census:
             return [Finding(kind, noticed, done)]
         if self._on_their_way:
             noticed = f"{counted(self._on_their_way, 'parcel')} had not arrived when the file was written."
-            return [
-                Finding(
-                    "not yet arrived", noticed, "Each was used as taking at least as long as it had so far."
-                )
-            ]
+            done = "Each was used as taking at least as long as it had so far."
+            return [Finding("not yet arrived", noticed, done)]
         return []

@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,6 +25,7 @@ class Spool(Generic[T]):
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._offsets: list[int] = []
+        self.close = weakref.finalize(self, self._file.close)
 
     def append(self, item: T) -> None:
         self._offsets.append(self._file.seek(0, 2))
@@ -39,9 +41,6 @@ class Spool(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         return (self[index] for index in range(len(self)))
-
-    def close(self) -> None:
-        self._file.close()
 
 
 def runs(chunk_count: int) -> list[range]:

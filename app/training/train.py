@@ -1,9 +1,10 @@
 """From files to a model and its report."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
@@ -13,8 +14,8 @@ from app.core.percentiles import Calibration
 from app.core.provenance import Provenance
 from app.core.router import Router
 from app.errors import InvalidInput
-from app.training import cluster
 from app.training.census import describe_numbers
+from app.training.cluster import ClusterChunks, connect
 from app.training.comparison import compare
 from app.training.dataset import Dataset, prepare
 from app.training.examples import Chunks
@@ -26,9 +27,13 @@ from app.training.roles import Roles, assign_roles
 from app.training.spool import LocalChunks
 from app.training.tables import Table, open_table
 from app.training.targets import find_target
+from app.training.train_support import train_support
 from app.training.trained import Trained
 from app.training.trial import Trial, final_fit, run_trial
 from app.training_options import TrainingOptions
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 def train(
@@ -42,51 +47,49 @@ def train(
 ) -> Trained:
     """`most_bytes` limits the files' size once decompressed. `scheduler` is a Dask cluster's address."""
     table = open_table(paths, options, most_bytes)
-    # On one thread the sums are added in one order, so the model does not depend on the machine's cores.
-    with ExitStack() as resources, threadpool_limits(1):
+    # BLAS on one thread adds in one order, so that the model does not depend on the machine's cores.
+    with threadpool_limits(1):
         if options.model == "support":
-            from app.training.train_support import train_support
-
             if scheduler:
                 raise InvalidInput("--scheduler applies to fraud and delivery, not to support")
             return train_support(table, options, progress, active if isinstance(active, Router) else None)
-        client = resources.enter_context(cluster.connect(scheduler)) if scheduler else None
+        with connect(scheduler) if scheduler else nullcontext() as client:
+            return _train(table, options, progress, active if isinstance(active, Model) else None, client)
 
-        # 1. Read the table, setting aside identifiers and card numbers.
-        roles = assign_roles(table, options)
-        intake = take_in(table, roles, within(progress, 0, 0.15))
 
-        # 2. Find the target, set aside what gives it away, and describe the features.
-        target = find_target(intake, roles, options)
-        dataset = prepare(intake, roles, target, within(progress, 0.15, 0.2))
-        segments = _segments(table, dataset, options.segment)
+def _train(
+    table: Table, options: TrainingOptions, progress: Progress, active: Model | None, client: "Client | None"
+) -> Trained:
+    # 1. Read the table, setting aside identifiers and card numbers.
+    roles = assign_roles(table, options)
+    intake = take_in(table, roles, within(progress, 0, 0.15))
 
-        # 3. Learn without the held-out rows, and keep the plain model unless it is beaten on them.
-        trial = run_trial(dataset, _recipe(options), within(progress, 0.2, 0.8))
+    # 2. Find the target, set aside what gives it away, and describe the features.
+    target = find_target(intake, roles, options)
+    dataset = prepare(intake, roles, target, within(progress, 0.15, 0.2))
+    segments = _segments(table, dataset, options.segment)
 
-        # 4. Fit the winner to every row.
-        progress("Fitting to every row", 0.8)
-        chunks: Chunks | None = None
-        if dataset.spool is not None:
-            resources.callback(dataset.spool.close)
-            chunks = LocalChunks(dataset.spool)
-        if client is not None:
-            chunks = cluster.ClusterChunks(client, dataset.spool or [dataset.examples])
-        learned = final_fit(dataset, trial, chunks, within(progress, 0.8, 0.95))
-        model = _assemble(learned, dataset, trial, roles, table.names, options)
-        if model.name == "delivery":
-            model = replace(model, calibration=_calibration(dataset, trial, segments))
+    # 3. Learn without the held-out rows, and keep the plain model unless it is beaten on them.
+    trial = run_trial(dataset, _recipe(options), within(progress, 0.2, 0.8))
 
-        # 5. Compare it with the active model, and report.
-        progress("Writing the report", 0.95)
-        comparison = None
-        if isinstance(active, Model):
-            held, positions = dataset.examples[trial.rows], dataset.rows.positions[trial.rows]
-            comparison = compare(model, active, table, held, positions, trial.predicted)
-        report = write_report(model, intake, target, dataset, trial, learned.findings)
-        return Trained(
-            replace(model, provenance=replace(model.provenance, report=report.as_json())), comparison
-        )
+    # 4. Fit the winner to every row. Its percentiles come from the held-out errors.
+    progress("Fitting to every row", 0.8)
+    learned = final_fit(dataset, trial, _chunks(dataset, client), within(progress, 0.8, 0.95))
+    model = _assemble(learned, dataset, trial, roles, table.names, options)
+    if model.name == "delivery":
+        model = replace(model, calibration=_calibration(dataset, trial, segments))
+
+    # 5. Report, and compare with the active model.
+    progress("Writing the report", 0.95)
+    report = write_report(model, intake, target, dataset, trial, learned.findings)
+    model = replace(model, provenance=replace(model.provenance, report=report.as_json()))
+    return Trained(model, compare(model, active, table, dataset, trial) if active else None)
+
+
+def _chunks(dataset: Dataset, client: "Client | None") -> Chunks | None:
+    if client is not None:
+        return ClusterChunks(client, dataset.spool or [dataset.examples])
+    return None if dataset.spool is None else LocalChunks(dataset.spool)
 
 
 def _recipe(options: TrainingOptions) -> Recipe:

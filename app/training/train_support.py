@@ -74,7 +74,7 @@ def train_support(
 
 def _compare(answers: list[list[str]], truth: list[str], weights: Floats) -> Comparison:
     losses = [mean_of(np.not_equal(labels, truth).astype(float))(weights) for labels in answers]
-    return verdict("share of wrong queues", losses, int((weights > 0).sum()))
+    return verdict("share of wrong queues", *losses, rows=int((weights > 0).sum()))
 
 
 def _wordiest(table: Table, target: str, options: TrainingOptions) -> str:

@@ -23,6 +23,14 @@ def test_a_better_model_wins_on_new_rows_and_a_worse_one_loses(tmp_path, weak):
     assert "activate" in worse.why
 
 
+@pytest.mark.parametrize("table", [orders, parcels])
+def test_a_file_with_scrambled_targets_does_not_displace_a_good_model(tmp_path, table):
+    scrambled = table(seed=1).with_columns(pl.last().shuffle(seed=0))
+    comparison = run(tmp_path, scrambled, fit(tmp_path, table())).comparison
+    assert not comparison.better
+    assert "learned next to nothing" in comparison.why
+
+
 def test_only_the_new_rows_of_a_grown_file_are_compared(tmp_path):
     active = fit(tmp_path, orders(600))
     assert (
