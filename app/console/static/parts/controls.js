@@ -97,7 +97,7 @@ export function failure(error, retry) {
  * A part of a page that `draw` fills, and fills again on `refresh`. One draw runs at a time, and the
  * last always starts after the last refresh, so a slow reply never overwrites a newer one.
  */
-export function region(draw, retry = () => node.refresh()) {
+export function region(draw, retry) {
   const node = el("div.stack", skeleton());
   let running = false;
   let stale = false;
@@ -108,7 +108,7 @@ export function region(draw, retry = () => node.refresh()) {
     node.ariaBusy = "true";
     while (stale) {
       stale = false;
-      fill(node, await draw().catch((error) => failure(error, retry)));
+      fill(node, await draw().catch((error) => failure(error, retry ?? node.refresh)));
       if (stale) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
     }
     running = false;
