@@ -23,7 +23,9 @@ class ReadOptions(BaseModel):
         default=None, description="The shop's IANA time zone, in which the file's times are read."
     )
     encoding: str = Field(default="utf-8", description="The encoding of a text file, such as cp1252.")
-    header_line: int | None = Field(default=None, ge=1, description="The line that holds the column names.")
+    header_line: int | None = Field(
+        default=None, ge=1, le=10_000, description="The line that holds the column names."
+    )
     sheet: str | None = Field(default=None, description="The sheet of a workbook to read.")
 
     @field_validator("separator", mode="before")

@@ -30,7 +30,7 @@ _DAYS = 42
 _ORDERS_A_DAY = 300
 # These are placed at this very moment, so that the shadow model has something to be compared on.
 _LATEST_ORDERS = 100
-_REVIEWERS_BEHIND = clock.DAY
+_REVIEWERS_BEHIND = 2 * clock.DAY
 _SEED = 1
 _ACTOR = "demo"
 
@@ -70,7 +70,7 @@ def _add_linear_versions(runtime: Runtime) -> None:
 def _sales(now: int) -> list[Sale]:
     """Orders with their parcels. Lately the post has slowed, and a new way to pay has appeared."""
     midnight = clock.to_datetime(now - now % clock.DAY)
-    count, period = (_DAYS + 1) * _ORDERS_A_DAY, Period(midnight - timedelta(_DAYS), _DAYS + 1)
+    count, period = (_DAYS + 2) * _ORDERS_A_DAY, Period(midnight - timedelta(_DAYS), _DAYS + 2)
     parcel = parcels.parcels(count, _SEED, period).drop("order_id", "ordered_at", "items")
     rows = (
         orders.orders(count, _SEED, period)
@@ -108,16 +108,15 @@ def _record(
 def _what_follows(sale: Sale, decision: str, chargeback_days: float) -> Iterator[tuple[Report, int]]:
     """Each report on an order, with the time at which the shop learns of it."""
     order_id, at, took = sale["order_id"], sale["at"], int(sale["days"] * clock.DAY)
+    cleared = at
     if decision == "review":
-        decision = "decline" if sale["fraud"] else "approve"
+        cleared, decision = at + _REVIEWERS_BEHIND, "decline" if sale["fraud"] else "approve"
         note = "The cardholder did not place it." if sale["fraud"] else "Confirmed by telephone."
-        yield Report(order_id, "override", decision, note), at + _REVIEWERS_BEHIND
+        yield Report(order_id, "override", decision, note), cleared
         if sale["fraud"]:
-            yield Report(order_id, "fraud", True), at + _REVIEWERS_BEHIND
-    if decision == "decline":
-        return
-    shipped = at + max(_REVIEWERS_BEHIND, took // 4)
-    yield Report(order_id, "shipped_at", shipped), shipped
-    yield Report(order_id, "delivered_at", at + took), max(shipped, at + took)
-    if sale["fraud"]:
-        yield Report(order_id, "fraud", True), at + int(chargeback_days * clock.DAY)
+            yield Report(order_id, "fraud", True), cleared
+    if decision == "approve":
+        yield Report(order_id, "shipped_at", cleared + took // 4), cleared + took // 4
+        yield Report(order_id, "delivered_at", cleared + took), cleared + took
+        if sale["fraud"]:
+            yield Report(order_id, "fraud", True), at + int(chargeback_days * clock.DAY)

@@ -26,13 +26,11 @@ _AHEAD = 2
 
 def score_file(model: Model | Router, table: Table, out: BinaryIO) -> list[str]:
     """Writes the scores to `out`, and returns what the user should be told."""
+    table.keep_empty_rows = _blank_row_is_an_order(model, table)
     if isinstance(model, Router):
         write_csv((_route(model, chunk) for chunk in table.chunks({model.text_column: "text"})), out)
         warnings = []
     else:
-        # With no cell that must be filled, a row of blanks is an order like any other.
-        optional = {table.find(feature.name) for feature in model.request_features if not feature.required}
-        table.keep_empty_rows = bool(optional) and optional.issuperset(table.names)
         oddities = Oddities(model, table)
         chunks = map(oddities.count, model_chunks(model, table))
         write_csv(_overlapped(lambda chunk: _predict(model, chunk.columns), chunks), out)
@@ -56,6 +54,13 @@ def write_csv(parts: Iterable[Scores], out: BinaryIO) -> None:
     for index, scores in enumerate(parts):
         frame = pl.DataFrame({name: _series(column) for name, column in scores.items()})
         out.write(frame.write_csv(include_header=index == 0).encode())
+
+
+def _blank_row_is_an_order(model: Model | Router, table: Table) -> bool:
+    """It is where the file has no cell that must be filled, or only one cell in a row."""
+    features = () if isinstance(model, Router) else model.request_features
+    optional = {table.find(feature.name) for feature in features if not feature.required}
+    return len(table.names) == 1 or optional.issuperset(table.names)
 
 
 def _series(column: Column) -> pl.Series:

@@ -38,24 +38,27 @@ def is_date(cells: pl.Series) -> pl.Series:
     return day_first | month_first
 
 
-def _short_dates(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The first two numbers of the dates that do not begin with a year. Null for the name of a month."""
+def _short_dates(cells: pl.Series) -> list[pl.Series]:
+    """The three numbers of each date that does not begin with a full year. Null for the name of a month."""
     parts = _parts(cells.filter(~cells.str.contains(r"^\s*\d{4}")).unique())
-    return parts["a"].cast(pl.Int32, strict=False), parts["b"].cast(pl.Int32, strict=False)
+    return [parts[name].cast(pl.Int32, strict=False) for name in "abc"]
 
 
 def needs_order(cells: pl.Series) -> bool:
-    first, second = _short_dates(cells)
+    first, second, _ = _short_dates(cells)
     return (first != second).any()
 
 
 def evident_orders(cells: pl.Series) -> set[DateOrder]:
-    first, second = _short_dates(cells)
-    sides: dict[DateOrder, pl.Series] = {
+    first, second, third = _short_dates(cells)
+    # Days vary more than years do, so these may be 26-03-14 for 14 March.
+    if (third <= 31).all() and third.n_unique() > 2 * first.n_unique():
+        return set()
+    shown: dict[DateOrder, pl.Series] = {
         "dmy": (first > 12) & (second <= 12),
         "mdy": (second > 12) & (first <= 12),
     }
-    return {order for order, shown in sides.items() if shown.any()}
+    return {order for order, cases in shown.items() if cases.any()}
 
 
 def parse_iso(cells: pl.Series) -> pl.DataFrame:

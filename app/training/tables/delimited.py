@@ -24,6 +24,8 @@ from app.training.tables.source import LONGEST_ROW, Block, Source, Text, open_te
 _SEPARATORS = "\t;|,"
 # Below this the table is taken to have one column, of text that happens to hold separators.
 _REGULAR_SHARE = 0.35
+# A cell takes a character at least, so only the padding of short rows can bring a block to this.
+_MOST_CELLS = 2 * LONGEST_ROW
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
 _REMARK = Finding("rows skipped", "a line of text with no separator.", "Skipped.")
 _SHORT = Finding("short rows", "fewer cells than the header has.", "The last cells were read as blank.")
@@ -66,7 +68,9 @@ class Delimited(Source):
     def _regular(self, lines: str, first: int, text: Text) -> tuple[Block, int] | None:
         """The block and the number of lines that it took, or None if Polars might misread it."""
         separator, width = self.separator, len(self.header)
-        quoted = '"' in lines
+        quoted, count = '"' in lines, lines.count("\n", 0, -1) + 1
+        if count * width > _MOST_CELLS:
+            return None
         if quoted and (lines.count('"') % 2 or f'{separator} "' in lines):
             return None
         # A header of our own fixes the width, and keeps Polars from taking the first bytes for a zip's.
@@ -80,7 +84,7 @@ class Delimited(Source):
         if cells[-1].has_nulls() and (width == 1 or lines.count(separator) < (width - 1) * frame.height):
             return None
         spans = np.ones(frame.height, np.int64)
-        if quoted and lines.count("\n", 0, -1) >= frame.height:
+        if quoted and count > frame.height:
             for column in cells:
                 spans += column.str.count_matches("\n", literal=True).fill_null(0).to_numpy()
         return Block(cells, first + np.cumsum(spans) - spans, text.share), int(spans.sum())
@@ -112,6 +116,8 @@ class Delimited(Source):
                 short += [line] * (len(row) < named and extent(row) > 0)
                 rows.append(row if len(row) == width else (row + [""] * width)[:width])
                 starts.append(line)
+            if len(rows) * width > _MOST_CELLS:
+                raise self.fault("most rows have far fewer cells than the header", short[0])
         if next(ending, None) is None:
             raise self.fault("a quote opens here and is never closed", line)
         self.note(_SHORT, short)

@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 
 from app.read_options import ReadOptions
-from app.training.tables.source import Block, Source, open_text
+from app.training.tables.source import BLOCK_CELLS, Block, Source, open_text
 
 
 class JsonLines(Source):
@@ -29,9 +29,12 @@ class JsonLines(Source):
     def blocks(self) -> Iterator[Block]:
         # As strings, so that a column may mix 1, "1" and true, and "007" keeps its zeros.
         schema = dict.fromkeys(self.header, pl.String)
+        step = BLOCK_CELLS // len(schema)
         for lines, numbers, share in self._batches():
-            frame = pl.read_ndjson("\n".join(lines).encode(), schema=schema)
-            yield Block(frame.get_columns(), np.array(numbers), share)
+            self.check_size(numbers[-1] * len(schema))
+            for rows in (slice(start, start + step) for start in range(0, len(lines), step)):
+                frame = pl.read_ndjson("\n".join(lines[rows]).encode(), schema=schema)
+                yield Block(frame.get_columns(), np.array(numbers[rows]), share)
 
     def _batches(self) -> Iterator[tuple[list[str], list[int], float]]:
         with open_text(self) as text:

@@ -4,7 +4,7 @@ import polars as pl
 
 from app.training.tables.chunk import ColumnKind
 from app.training.tables.dates import is_date
-from app.training.tables.numerals import CODE, is_number
+from app.training.tables.numerals import holds_codes, is_number
 from app.training.tables.words import is_missing, parse_booleans
 
 # A column keeps its kind though this share of its cells, or just one, cannot be read as that kind.
@@ -23,17 +23,13 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
     if cells.dtype.is_float():
         return "number" if cells.is_not_nan().any() else None
     cells = cells.drop_nulls().cast(pl.String).str.strip_chars()
-    if (
-        not cells.str.contains(CODE).any()
-        and cells.cast(pl.Float64, strict=False).is_finite().fill_null(False).all()
-    ):
-        return "number" if len(cells) else None
-    cells = cells.filter(~is_missing(cells))
+    if not cells.cast(pl.Float64, strict=False).is_finite().fill_null(False).all():
+        cells = cells.filter(~is_missing(cells))
     if cells.is_empty():
         return None
     tried = cells.gather_every(1 + len(cells) // _TRIED)
     if _mostly(is_number(tried)):
-        return _kind_of_words(cells) if cells.str.contains(CODE).any() else "number"
+        return _kind_of_words(cells) if holds_codes(cells) else "number"
     # One letter alone, such as F or N, is more likely a level.
     if parse_booleans(cells).is_not_null().all() and (cells.n_unique() > 1 or len(cells[0]) > 1):
         return "boolean"
@@ -47,8 +43,8 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
 def is_partly_numbers(cells: pl.Series) -> bool:
     """Whether a column of words may have been meant as quantities, as with "12 kg" or "see invoice"."""
     tried = cells.cast(pl.String).drop_nulls().unique(maintain_order=True).head(_TRIED)
-    quantities = is_number(tried.str.replace(r"\s*[a-zA-Z]{1,7}$", "")) & ~tried.str.contains(CODE)
-    return quantities.sum() > max(20, len(tried) / 2)
+    quantities = is_number(tried.str.replace(r"\s*[a-zA-Z]{1,7}$", ""))
+    return quantities.sum() > max(20, len(tried) / 2) and not holds_codes(tried)
 
 
 def _mostly(fits: pl.Series) -> bool:

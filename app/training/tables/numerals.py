@@ -9,27 +9,28 @@ from app.core.columns import LARGEST_NUMBER
 Mark = Literal["point", "comma"]
 
 _CURRENCY = r"(?:(?:US|[ACR]|AU|CA|NZ|HK)?\p{Sc}|Rs\.?|kr\.?|zł|USD|EUR|GBP|INR|BRL|CHF|CAD|AUD|JPY|CNY)"
-_DECORATION = rf"^(?<sign>[-+(]?)\s*{_CURRENCY}\s*|\s*{_CURRENCY}(?<close>\)?)$|\s*%$"
+_DECORATION = rf"^(?<sign>[-+(]?)\s*{_CURRENCY}\s*|\s*{_CURRENCY}(?<close>\)?)$"
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{0} '’]\d{{2,3}})*[{0} '’]\d{{3}}"
 _WRITTEN: dict[Mark, str] = {
     "point": rf"^[-+]?(?:(?:{_GROUPED.format(',')}|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$",
     "comma": rf"^[-+]?(?:(?:{_GROUPED.format('.')}|\d+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?$",
 }
 _GROUP_MARKS: dict[Mark, str] = {"point": "[, '’]", "comma": "[. '’]"}
-_TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}(?:e-2)?$"
 # These signs go with a decimal point, so ₹35,000 is thirty-five thousand.
 _POINT_CURRENCY = r"^[-(]?(?:[₹£$¥]|Rs)\D{0,2}\d+,\d{3}\)?$"
-# A postcode, or an identifier too long to be a quantity.
-CODE = r"^(?:0\d+|\d{14,})$"
+# Whole numbers from here up are more likely identifiers than quantities.
+LONG_CODE = 10**13
 
 
 def bare(cells: pl.Series) -> pl.Series:
-    """Without currency or percent signs, and with a plain minus in front."""
+    """Without currency signs, and with a plain minus in front. As in a spreadsheet, 40% is 0.4."""
     return (
         cells.str.normalize("NFKC")
         .str.strip_chars()
         .str.replace_all("[−–]", "-")
         .str.replace_all(_DECORATION, "${sign}${close}")
+        .str.replace(r"\s*%(\)?)$", "e-2${1}")
         .str.replace(r"^\((.*)\)$|^(\d.*)-$", "-${1}${2}")
     )
 
@@ -37,6 +38,14 @@ def bare(cells: pl.Series) -> pl.Series:
 def is_number(cells: pl.Series) -> pl.Series:
     """Under either decimal mark."""
     return bare(cells).str.contains("|".join(_WRITTEN.values()))
+
+
+def holds_codes(cells: pl.Series) -> bool:
+    """Whether digits are labels: postcodes with leading zeros, or identifiers too long to be quantities."""
+    digits = cells.str.contains(r"^\d+$")
+    long = digits & (cells.str.len_bytes() >= len(str(LONG_CODE)))
+    padded = (digits & cells.str.contains("^0.")).any() and not cells.str.contains(r"\d[.,]\d").any()
+    return padded or 2 * long.sum() > cells.count()
 
 
 def evident_mark(cells: pl.Series) -> Mark | None:

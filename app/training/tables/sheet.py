@@ -159,8 +159,8 @@ class Sheet:
             raise self.source.fault(f"{name} has the day first in some cells and the month first in others")
         if not orders:
             raise self.source.fault(
-                f"no cell of {name} settles whether the day or the month comes first. "
-                "Set --date-order to dmy or mdy"
+                f"no cell of {name} settles the order of day, month and year. "
+                "Set --date-order to dmy, mdy or ymd"
             )
         return self._orders.setdefault(name, orders.pop())
 

@@ -15,7 +15,7 @@ from app.training.tables.chunk import Chunk, ColumnKind, join
 from app.training.tables.formats import find_files, open_source
 from app.training.tables.kinds import infer_kind, is_partly_numbers
 from app.training.tables.layout import data_blocks
-from app.training.tables.numerals import CODE
+from app.training.tables.numerals import LONG_CODE, holds_codes
 from app.training.tables.sheet import Sheet
 from app.training.tables.source import Block
 from app.training.tables.words import is_missing
@@ -40,15 +40,14 @@ class Table:
         self.share_read = 0.0
         # A row of blank cells is layout, unless the caller knows it to be an order with nothing filled in.
         self.keep_empty_rows = False
+        self._note_later_columns()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The first file's columns, but for those with neither a name nor cells."""
         first = self._sheets[0]
         return tuple(
-            name
-            for name in first.names
-            if not (first.is_unnamed(name) and is_missing(first.cells(self._opening[0][1], name)).all())
+            name for name in first.names if not (first.is_unnamed(name) and self._is_blank_at_first(name))
         )
 
     @property
@@ -65,7 +64,7 @@ class Table:
 
     def kind(self, name: str) -> ColumnKind:
         if (name := self.require(name)) not in self._kinds:
-            opening = _stacked([sheet.cells(block, name) for sheet, block in self._opening])
+            opening = self._opening_cells(name)
             self._kinds[name] = infer_kind(opening) or self._late_kinds.get(name, "category")
             if self._kinds[name] in ("category", "text") and is_partly_numbers(opening):
                 noticed = f"{name} mixes numbers with words or units."
@@ -100,6 +99,18 @@ class Table:
         """Every row at once."""
         return join(list(self.chunks(kinds, strict)))
 
+    def _note_later_columns(self) -> None:
+        seen: set[str] = set()
+        for sheet in self._sheets[1:]:
+            if new := [
+                name
+                for name in sheet.names
+                if not (name in seen or self.find(name) or sheet.is_unnamed(name))
+            ]:
+                seen.update(new)
+                noticed = f"the first file does not have {', '.join(new)}."
+                sheet.source.remark(Finding("columns skipped", noticed, "Left out.", tuple(new)))
+
     def _blocks(self) -> Iterator[tuple[Sheet, Block]]:
         empty = True
         for sheet in self._sheets:
@@ -118,16 +129,20 @@ class Table:
                 break
         return opening
 
+    def _opening_cells(self, name: str) -> pl.Series:
+        parts = [sheet.cells(block, name) for sheet, block in self._opening if sheet.find(name)]
+        mixed = len({part.dtype for part in parts}) != 1
+        return pl.concat(
+            [pl.Series(dtype=pl.String), *(part.cast(pl.String) for part in parts)] if mixed else parts
+        )
+
+    def _is_blank_at_first(self, name: str) -> bool:
+        return is_missing(self._opening_cells(name).cast(pl.String)).all()
+
     @cached_property
     def _late_kinds(self) -> dict[str, ColumnKind]:
         """Columns that are blank at first, such as one that a shop began to fill last month."""
-        blank = [
-            name
-            for name in self.names
-            if all(
-                is_missing(sheet.cells(block, name).cast(pl.String)).all() for sheet, block in self._opening
-            )
-        ]
+        blank = list(filter(self._is_blank_at_first, self.names))
         kinds: dict[str, ColumnKind] = {}
         for sheet, block in self._blocks():
             kinds |= {name: kind for name in blank if (kind := infer_kind(sheet.cells(block, name)))}
@@ -142,18 +157,11 @@ class Table:
         for name, kind in kinds.items():
             if kind == "number" == self._kinds.get(self.require(name)):
                 cells, values = sheet.cells(block, name).cast(pl.String), numbers(chunk.columns[name])
-                suspects = np.flatnonzero(
-                    (cells.str.starts_with("0").fill_null(False).to_numpy() & (values >= 1))
-                    | (values >= 1e13)
-                )
-                if len(codes := suspects[cells.gather(suspects).str.contains(CODE).to_numpy()]):
+                padded = cells.str.starts_with("0").fill_null(False).to_numpy() & (values >= 1)
+                suspects = np.flatnonzero(padded | (values >= LONG_CODE))
+                if len(suspects) and holds_codes(cells):
                     raise sheet.source.fault(
                         f"{name} held numbers so far, but here is a code with leading zeros or many digits. "
                         "List the column in --categorical or --ignore",
-                        block.lines[codes[0]],
+                        block.lines[suspects[0]],
                     )
-
-
-def _stacked(parts: list[pl.Series]) -> pl.Series:
-    mixed = len({part.dtype for part in parts}) > 1
-    return pl.concat([part.cast(pl.String) for part in parts] if mixed else parts)

@@ -24,6 +24,8 @@ def is_missing(cells: pl.Series) -> pl.Series:
 
 def parse_words(cells: pl.Series, *, as_levels: bool) -> Coded:
     """Labels are in order of first appearance."""
+    if cells.dtype.is_float():  # pandas saves whole numbers as floats if any is missing.
+        cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     cells = cells.cast(pl.String).str.strip_chars()
     labels = cells.drop_nulls().unique(maintain_order=True)
     labels = labels.filter(~labels.is_in(_NULLS if as_levels else [""]))

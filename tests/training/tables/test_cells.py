@@ -19,7 +19,8 @@ def column(*cells, separator=","):
         (["1'250.5", "CHF 3"], [1250.5, 3]),
         (["0,125", "1,250"], [0.125, 1.25]),
         (["($1,200)", "-$5", "$-6", "−7", "8-", "+9"], [-1200, -5, -6, -7, -8, 9]),
-        (["12.5%", "40 %"], [12.5, 40]),
+        (["12.5%", "40 %"], [0.125, 0.4]),
+        (["1.5", "007", "123456789012345"], [1.5, 7, 123456789012345]),
         (["1e3", ".5", " 7 ", "１２"], [1000, 0.5, 7, 12]),
         (["1", "NA", "N/A", "", "null", "NaN", "-", "#DIV/0!"], [1, *[None] * 7]),
     ],
@@ -81,7 +82,7 @@ def test_a_rare_stray_cell_is_noted_or_under_strictness_refused(stray, opened, v
     assert stray not in str(refusal.value)
 
 
-@pytest.mark.parametrize("late", [["SW1A"] * 40, ["01234"], ["4111111111111111"], ["2,5"] * 40])
+@pytest.mark.parametrize("late", [["SW1A"] * 40, ["01234"] * 20, ["4111111111111111"] * 9, ["2,5"] * 40])
 def test_late_cells_that_contradict_the_kind_are_refused(late, opened, values, small_blocks):
     with pytest.raises(InvalidInput, match=r"line \d+: x .* --categorical"):
         values(opened(column(*["1,200.5"] * 100, *late)))
@@ -127,6 +128,13 @@ def test_day_against_month_is_never_guessed(opened, values):
     with pytest.raises(InvalidInput, match=r"no cell of x .* --date-order"):
         values(opened(content))
     assert [values(opened(content, date_order=order))["x"][0].month for order in ("dmy", "mdy")] == [4, 3]
+
+
+def test_a_short_year_in_front_is_not_taken_for_a_day(opened, values):
+    content = column(*(f"26-03-{day:02}" for day in range(1, 9)))
+    with pytest.raises(InvalidInput, match="--date-order"):
+        values(opened(content))
+    assert values(opened(content, date_order="ymd"))["x"][0] == datetime.fromisoformat("2026-03-01")
 
 
 def test_a_column_with_both_orders_is_refused(opened, values):

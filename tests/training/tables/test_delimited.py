@@ -84,6 +84,11 @@ def test_a_row_that_would_be_misread_is_refused(row, cause, opened, values):
         values(opened(f"{CLEAN}{row}\n2,Goa,0\n"))
 
 
+def test_short_rows_under_a_wide_header_cannot_fill_memory(opened):
+    with pytest.raises(InvalidInput, match="line 2: most rows have far fewer cells"):
+        opened(",".join(f"c{n}" for n in range(4_000)) + "\n" + "1,2\n" * 100_000, header_line=1).read({})
+
+
 def test_a_quote_inside_a_cell_is_text(opened, values):
     assert values(opened('item,n\n5" disk,1\ncable,2\n7" tablet,3\n'))["item"] == [
         '5" disk',

@@ -152,7 +152,10 @@ def test_many_files_are_one_table_each_in_its_own_dialect(tmp_path, values):
     assert values(open_table([tmp_path])) == expected
     assert values(open_table([tmp_path / "*.csv", tmp_path / "3.parquet", tmp_path / "1.csv"])) == expected
 
-    (tmp_path / "4.csv").write_text("amount\n4\n")
+    (tmp_path / "4.csv").write_text("amount,coupon\n4,A\n")
+    assert [note.noticed for note in open_table([tmp_path]).notes] == [
+        "4.csv: the first file does not have coupon."
+    ]
     with pytest.raises(InvalidInput, match=r"4\.csv: there is no column country"):
         values(open_table([tmp_path]))
     with pytest.raises(InvalidInput, match="does not exist"):
