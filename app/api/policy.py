@@ -13,10 +13,9 @@ from app.api.policy_schemas import (
     PolicySummary,
     Rollback,
 )
-from app.core import clock
 from app.services import shadow
 from app.services.backtest import Backtest, Proposal, backtest
-from app.services.orders import parse_moment
+from app.services.orders import instant_of
 from app.services.policy import amended, change_policy, read_policy, roll_back_policy
 from app.storage import policies
 from app.storage.past_orders import Period
@@ -63,13 +62,13 @@ def roll_policy_back(
 
 
 @router.post("/policy/backtest", dependencies=_READ)
-def run_backtest(request: BacktestRequest, runtime: TheRuntime) -> Backtest:
+def run_backtest(runtime: TheRuntime, request: BacktestRequest | None = None) -> Backtest:
     """What a policy or a model would have done to recorded orders. Nothing is changed."""
-    current = read_policy(runtime).policy
+    request, current = request or BacktestRequest(), read_policy(runtime).policy
     costs = request.costs.as_costs() if request.costs else None
     proposal = Proposal(amended(runtime, current, request.policy.changes()), request.model_version, costs)
     ends = {"since": request.since, "until": request.until}
-    instants = {name: _instant(text, runtime) for name, text in ends.items() if text}
+    instants = {name: instant_of(text, runtime.settings.time_zone) for name, text in ends.items() if text}
     return backtest(runtime, Period("fraud", **instants), current, proposal)
 
 
@@ -83,8 +82,3 @@ def compare_fraud_shadow(runtime: TheRuntime) -> shadow.FraudComparison:
 def compare_delivery_shadow(runtime: TheRuntime) -> shadow.DeliveryComparison:
     """The shadow's error beside that of the estimates given since it went into shadow."""
     return shadow.compare_delivery(runtime)
-
-
-def _instant(text: str, runtime: TheRuntime) -> int:
-    moment = parse_moment(text)
-    return clock.to_instant(moment if moment.tzinfo else moment.replace(tzinfo=runtime.settings.time_zone))

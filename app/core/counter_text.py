@@ -23,6 +23,14 @@ def parse_counters(texts: Iterable[str]) -> tuple[Counter, ...]:
     return counters
 
 
+def declaration(counter: Counter) -> str:
+    counted = "orders" if counter.distinct is None else f"distinct {counter.distinct}"
+    unit = max(
+        (unit for unit in _SECONDS if counter.window_seconds % _SECONDS[unit] == 0), key=_SECONDS.__getitem__
+    )
+    return f"{counter.name}={counted} by {counter.by} in {counter.window_seconds // _SECONDS[unit]}{unit}"
+
+
 def _parse_one(text: str) -> Counter:
     match = _DECLARATION.fullmatch(" ".join(text.split()))
     if match is None:

@@ -8,7 +8,7 @@ from typing import Any, cast
 import orjson
 
 from app.core import clock
-from app.core.counter_text import parse_counters
+from app.core.counter_text import declaration, parse_counters
 from app.core.counters import ORDER_ID
 from app.core.model import Model
 from app.errors import InvalidInput
@@ -16,7 +16,7 @@ from app.services.counting import identifiers_of
 from app.services.labels import final_before, fraud_label
 from app.services.orders import order_time
 from app.settings import Settings
-from app.storage import past_orders, registry
+from app.storage import past_orders, pointers, registry
 from app.storage.database import Database
 from app.storage.past_orders import PastOrder, Period
 from app.training_options import TrainingOptions
@@ -24,7 +24,7 @@ from app.training_options import TrainingOptions
 TIME = "ordered_at"
 _TARGETS = {"fraud": "fraud", "delivery": "delivered_at"}
 
-# An order's cell in the target column, if it is to be learned from.
+# From an order and when it was placed to its cell in the target column, or None to leave it out.
 Target = Callable[[PastOrder, int], dict[str, Any] | None]
 
 
@@ -38,6 +38,8 @@ def write_training_rows(
             "Support messages are not recorded, so the router cannot be trained from the record."
         )
     target_of = _fraud_target(final_before(settings)) if kind == "fraud" else _delivery_target
+    if "counters" not in options.model_fields_set:
+        options = options.model_copy(update={"counters": _active_counters(database, kind)})
     counted_by = {name for counter in parse_counters(options.counters) for name in counter.identifiers}
     labelled = 0
     with database.read() as connection, path.open("wb") as file:
@@ -60,6 +62,13 @@ def write_training_rows(
     return options.model_copy(
         update={"target": _TARGETS[kind], "time": TIME, "ignore": (*options.ignore, ORDER_ID)}
     )
+
+
+def _active_counters(database: Database, name: str) -> tuple[str, ...]:
+    """Counters are declared once: a retraining keeps them."""
+    with database.read() as connection:
+        active = registry.load(connection, name, pointers.read(connection, registry.active_pointer(name)))
+    return tuple(map(declaration, cast(Model, active).counters))
 
 
 def _fraud_target(final: int) -> Target:

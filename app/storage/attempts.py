@@ -5,6 +5,7 @@ model, and lose what is erased. An index on an identifier exists only while a mo
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -52,6 +53,17 @@ def index_for(connection: Connection, models: Iterable[object]) -> None:
             f"CREATE INDEX {INDEX_PREFIX}{kind} ON records ({value}, at) WHERE {value} IS NOT NULL"
         )
     for kind in sorted(present - wanted - {CUSTOMER}):
+        _drop_unless_busy(connection, kind)
+
+
+def _drop_unless_busy(connection: Connection, kind: str) -> None:
+    """In PostgreSQL a drop waits for every reader, such as an export, and checkout would wait behind it.
+
+    An index that is left standing goes at the next change of model.
+    """
+    with suppress(sa.exc.OperationalError), connection.begin_nested():
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL lock_timeout = '500ms'")
         connection.exec_driver_sql(f"DROP INDEX {INDEX_PREFIX}{kind}")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from app.core.counter_text import parse_counters
+from app.core.counter_text import declaration, parse_counters
 from app.core.counters import Counter
 from app.errors import InvalidInput
 
@@ -10,6 +10,11 @@ def test_declarations():
         Counter("cards", "customer_id", 604_800, "card"),
         Counter("n", "ip", 5_400),
     )
+
+
+def test_a_counter_is_written_as_it_is_declared():
+    texts = ["cards=distinct card by customer_id in 7d", "n=orders by ip in 90m"]
+    assert list(map(declaration, parse_counters(texts))) == texts
 
 
 @pytest.mark.parametrize(

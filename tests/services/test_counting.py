@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from app.storage import attempts
 from app.training.counters import derive
 from app.training.tables import open_table
+from app.storage.records import records
+from tests import handmade
 from tests.counting_model import counting_model, register
 from tests.servers import in_thread
 
@@ -102,6 +104,18 @@ def test_an_order_sent_again_with_another_card_is_one_order_and_two_cards(settin
     assert list(map(counts, replies)) == [(0, 0), (1, 0), (2, 1)]
 
 
+def test_an_erased_customer_leaves_no_count_or_entry_and_others_keep_theirs(settings):
+    with in_thread(settings) as client:
+        client.put("/policy", json={"block": {"card": ["their-card"]}}).raise_for_status()
+        send(client, order("leaver", "their-card", order_id="A"))
+        other = send(client, order("other", order_id="B"))
+        send(client, {"customer_id": "leaver"}, "/audit/erasures")
+        assert counts(send(client, order("leaver"), "/try/fraud")) == (0, 1)
+        stored = client.get(f"/decisions/{other['decision_id']}").json()
+        assert stored["verified"] and counts(stored) == (0, 1)
+    assert not any(b"their-card" in path.read_bytes() for path in settings.data_dir.glob("*.db*"))
+
+
 def test_an_order_without_the_identifier_has_no_count_and_is_told(settings):
     with in_thread(settings) as client:
         reply = send(client, order(device=None))
@@ -142,3 +156,12 @@ def test_a_count_is_read_through_its_index(settings, kind, index):
             connection.exec_driver_sql("SET LOCAL enable_seqscan = off")  # The table is tiny.
             explain = "EXPLAIN "
         assert index in str(connection.exec_driver_sql(explain + statement, parameters).all())
+
+
+def test_a_long_reader_does_not_hold_up_the_change_to_a_model_without_counters(settings):
+    with in_thread(settings) as client:
+        version = register(client, handmade.fraud_model())
+        with client.runtime.database.read() as reader:
+            reader.execute(sa.select(records))
+            send(client, {"version": version}, "/models/fraud/activate")
+            assert send(client, order())["model"]["version"] == version

@@ -44,7 +44,7 @@ def test_a_record_without_labels_fails_with_the_cause(client):
     assert job["status"] == "failed" and "chargeback window of 90 days" in json.dumps(job)
 
 
-def test_a_model_with_a_counter_is_trained_from_the_record_and_served(client):
+def test_a_model_with_a_counter_is_trained_from_the_record_and_served(client, tmp_path):
     rng, orders, frauds = np.random.default_rng(0), [], []
     for n in range(400):
         in_burst = n % 20 >= 15
@@ -63,6 +63,8 @@ def test_a_model_with_a_counter_is_trained_from_the_record_and_served(client):
         post(client, "/score/fraud", **order(None, at=None, identifiers={"device": "x"})) for _ in range(5)
     ]
     assert burst[0]["probability"] < 0.3 < 0.7 < burst[-1]["probability"]
+    assert "device" in written(client, tmp_path / "rows", model="fraud")[0]
+    assert "device" not in written(client, tmp_path / "rows", model="fraud", counters=[])[0]
 
 
 def test_delivery_is_trained_on_parcels_arrived_or_on_their_way(client, tmp_path):
