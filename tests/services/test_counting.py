@@ -7,9 +7,9 @@ import pytest
 import sqlalchemy as sa
 
 from app.storage import attempts
+from app.storage.records import records
 from app.training.counters import derive
 from app.training.tables import open_table
-from app.storage.records import records
 from tests import handmade
 from tests.counting_model import counting_model, register
 from tests.servers import in_thread
