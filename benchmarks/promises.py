@@ -50,14 +50,12 @@ def print_shop(model: Model, history: History, promised: np.ndarray) -> None:
     """Ours at the lowest coverage that is on time at least as often as the shop's own promise."""
     parcels, runs = history.parcels, list(replay(model.calibration, history.parcels, history.times))
     share, ours = (parcels.elapsed <= promised).mean(), np.empty(len(parcels))
-    print(f"The shop's own promise: on time {share:.1%}, {promised.mean():.1f} {model.unit} on average")
+    print(f"The shop's own promise: on time {share:.1%}, mean {promised.mean():.1f} {model.unit}")
     for coverage in np.arange(500, 1000) / 1000:
         for rows, calibration in runs:
             ours[rows] = calibration.percentiles(parcels.estimates[rows], parcels[rows].categories, coverage)
         if (reached := (parcels.elapsed <= ours).mean()) >= share:
-            print(
-                f"Ours at coverage {coverage}: on time {reached:.1%}, {ours.mean():.1f} {model.unit} on average"
-            )
+            print(f"Ours at coverage {coverage}: on time {reached:.1%}, mean {ours.mean():.1f} {model.unit}")
             return
     print("No coverage of ours is on time that often.")
 

@@ -12,10 +12,10 @@ from app.core import clock
 from app.core.card_numbers import is_card_number
 from app.errors import FieldFault, InvalidInput, NotFound
 from app.services.answering import MOST_ITEMS
-from app.services.orders import LONGEST_TEXT, Boolean, Identifier, Moment, parse_moment
+from app.services.orders import LONGEST_TEXT, Boolean, Identifier, Moment, instant_of
 from app.services.report_outcomes import Receipt, report_outcomes, undecided
 from app.storage import outcomes
-from app.storage.outcomes import TIME_KINDS, Outcome, OutcomeKind, Report
+from app.storage.outcomes import TIME_KINDS, Outcome, OutcomeKind, PastReport, Report
 
 router = APIRouter(prefix="/outcomes", tags=["outcomes"])
 
@@ -62,8 +62,7 @@ class ReportedOutcome(BaseModel):
     def reports(self, shop_zone: tzinfo) -> list[Report]:
         values: dict[OutcomeKind, Any] = {k: value for k in _KINDS if (value := getattr(self, k)) is not None}
         for kind in TIME_KINDS & values.keys():
-            moment = parse_moment(values[kind])
-            values[kind] = clock.to_instant(moment if moment.tzinfo else moment.replace(tzinfo=shop_zone))
+            values[kind] = instant_of(values[kind], shop_zone)
         values |= {kind: getattr(Outcome(self.order_id), kind) for kind in self.withdraw}
         return [Report(self.order_id, kind, value, self.note) for kind, value in values.items()]
 
@@ -90,6 +89,11 @@ class PastOutcome(BaseModel):
     note: str | None
     reported_at: datetime
     reported_by: str
+
+    @classmethod
+    def of(cls, past: PastReport) -> Self:
+        shown = {"value": _shown(past.kind, past.value), "reported_at": clock.to_datetime(past.reported_at)}
+        return cls.model_validate(vars(past) | shown)
 
 
 class OrderOutcomes(BaseModel):
@@ -126,11 +130,7 @@ def outcomes_of_an_order(order_id: Annotated[Identifier, Query()], runtime: TheR
         reports = outcomes.reports_of(connection, order_id)
     if outcome is None:
         raise NotFound("Nothing has been reported of that order.")
-    history = [
-        vars(past)
-        | {"value": _shown(past.kind, past.value), "reported_at": clock.to_datetime(past.reported_at)}
-        for past in reports
-    ]
+    history = list(map(PastOutcome.of, reports))
     latest = {kind: _shown(kind, getattr(outcome, kind)) for kind in _KINDS}
     return OrderOutcomes.model_validate({"order_id": order_id, "history": history, **latest})
 

@@ -20,8 +20,10 @@ class Promise(NamedTuple):
     date: date
     # The time to be met, for models in hours or minutes.
     by: datetime | None
-    # When the promise is broken, in seconds since the epoch.
-    due: float
+
+    def broken_at(self, zone: tzinfo | None) -> float:
+        """The first instant that is too late, in seconds since the epoch."""
+        return self.by.timestamp() + 1 if self.by else _end_of(self.date, zone)
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,10 @@ class DeliveryCalendar:
         by = datetime.fromtimestamp(arrival, zone)
         day = by.date() if unit == "minutes" else self._delivery_day(by.date(), _DAY)
         if unit == "days":
-            return Promise(day, None, _end_of(day, zone))
+            return Promise(day, None)
         if day != by.date():
             by = datetime.combine(day, time(23, 59), zone)
-        return Promise(day, by, by.timestamp() + 1)
+        return Promise(day, by)
 
     def time_allowed(self, ordered: datetime, deadline: date | datetime, unit: Unit) -> float:
         """The longest duration that meets the deadline. A date is met until its end."""

@@ -60,6 +60,7 @@ class Spread:
     """The distribution of one order's duration."""
 
     coverages: tuple[float, ...]
+    standard_places: tuple[tuple[str, int | None], ...]
     table: Table
     centre: float
     stretch: float
@@ -71,6 +72,16 @@ class Spread:
             return None
         left, right, along = _place(self.coverages, coverage)
         error = self.table[left] + along * (self.table[right] - self.table[left])
+        return self._duration(error)
+
+    def standard(self) -> dict[str, float | None]:
+        """As `percentile` for each of STANDARD. These lie on the table's own coverages, so need no search."""
+        table, duration = self.table, self._duration
+        return {
+            name: None if index is None else duration(table[index]) for name, index in self.standard_places
+        }
+
+    def _duration(self, error: float) -> float:
         duration = multiplier(self.centre + self.stretch * error) - self.offset
         return duration if duration > 0 else 0.0
 
@@ -107,12 +118,18 @@ class Calibration:
     def table_by_level(self) -> dict[str, Table]:
         return dict(zip(self.levels, self.tables, strict=True))
 
+    @cached_property
+    def _standard_places(self) -> tuple[tuple[str, int | None], ...]:
+        places = {coverage: index for index, coverage in enumerate(self.coverages)}
+        return tuple((name, places.get(coverage)) for name, coverage in STANDARD.items())
+
     def spread(self, estimate: float, row: Row) -> Spread:
         position = math.log((estimate if estimate > 0 else 0.0) + self.offset)
         shift, stretch = self.bands.at(position)
-        level = row.get(self.segment) if self.segment else None
-        table = self.table if level is None else self.table_by_level.get(level_key(level), self.table)
-        return Spread(self.coverages, table, position + shift, stretch, self.offset)
+        table, own = self.table, self.table_by_level
+        if self.segment and (level := row.get(self.segment)) is not None:
+            table = own.get(level) or own.get(level_key(level), table)
+        return Spread(self.coverages, self._standard_places, table, position + shift, stretch, self.offset)
 
     def percentiles(self, estimates: Floats, columns: Columns, coverage: float) -> Floats:
         """Each row's percentile, or NaN where too few parcels were seen to say."""

@@ -1,14 +1,14 @@
 """Sets an order's outcome beside the promise that it was given."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import orjson
 
 from app.core import clock
-from app.core.delivery_calendar import LONGEST
+from app.core.delivery_calendar import LONGEST, Promise
 from app.core.model import SECONDS
 from app.services.deployed import DELIVERY
 from app.services.orders import order_time
@@ -54,12 +54,19 @@ def parcel_of(runtime: Runtime, outcome: Outcome, predictions: Sequence[Record],
         levels=levels,
         coverage=order.get("coverage") or DEFAULT_COVERAGE,
         promised=promise.get("by") or promise.get("date"),
-        due_at=facts["due"] and int(facts["due"] * clock.SECOND),
+        due_at=_broken_at(promise, ordered) if promise else None,
         shipped_at=outcome.shipped_at,
         delivered_at=None if delivered_at is None else max(delivered_at, ordered_at),
         updated_at=now,
         **percentiles,
     )
+
+
+def _broken_at(sent: dict[str, Any], ordered: datetime) -> int:
+    promise = Promise(
+        date.fromisoformat(sent["date"]), datetime.fromisoformat(sent["by"]) if "by" in sent else None
+    )
+    return round(promise.broken_at(ordered.tzinfo) * clock.SECOND)
 
 
 def _instant(ordered_at: int, duration: float | None, seconds_in_unit: int) -> int | None:

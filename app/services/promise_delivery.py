@@ -87,9 +87,10 @@ def _predict(terms: Terms, order: Order, at: int) -> Entry:
     explanation = explainer.explain(row)
     estimate = answer(model.link, explanation.total)
     spread = terms.calibration.spread(estimate, row) if terms.calibration else None
-    percentiles = {name: spread and spread.percentile(coverage) for name, coverage in STANDARD.items()}
+    percentiles = spread.standard() if spread else dict.fromkeys(STANDARD)
     coverage = order.get("coverage") or DEFAULT_COVERAGE
-    promise, due = _promise(terms, ordered, spread, coverage)
+    duration = spread.percentile(coverage) if spread else None
+    promise = None if duration is None else _promise(terms, ordered, coverage, duration)
     reply: Reply = {
         "prediction_id": None,
         "model": deployed.stamp,
@@ -111,7 +112,6 @@ def _predict(terms: Terms, order: Order, at: int) -> Entry:
         "shop_zone": terms.shop_zone.key,
         "percentiles": percentiles,
         "promise": promise,
-        "due": due,
     }
     record = Record(
         id=0,
@@ -130,20 +130,12 @@ def _predict(terms: Terms, order: Order, at: int) -> Entry:
     return Entry(record, reply)
 
 
-def _promise(
-    terms: Terms, ordered: datetime, spread: Spread | None, coverage: float
-) -> tuple[dict[str, Any] | None, float | None]:
-    """The promise as it is sent, and when it is broken."""
-    duration = spread.percentile(coverage) if spread else None
-    if duration is None:
-        return None, None
+def _promise(terms: Terms, ordered: datetime, coverage: float, duration: float) -> dict[str, Any] | None:
     promise = terms.calendar.calendar.promise(ordered, duration, terms.deployed.model.unit)
     if promise is None:
-        return None, None
+        return None
     sent = {"coverage": coverage, "date": promise.date.isoformat(), "duration": duration}
-    if promise.by:
-        sent |= {"time": promise.by.strftime("%H:%M"), "by": promise.by.isoformat()}
-    return sent, promise.due
+    return sent | {"time": promise.by.strftime("%H:%M"), "by": promise.by.isoformat()} if promise.by else sent
 
 
 def _chance(terms: Terms, ordered: datetime, spread: Spread | None, text: str) -> dict[str, Any]:

@@ -140,7 +140,7 @@ def with_inputs(connection: Connection, chosen: Sample) -> list[WithInputs]:
         records, records.c.id == parcels.c.record_id
     )
     rows = connection.execute(query.where(chosen.condition, records.c.request.is_not(None)))
-    return [WithInputs(*row) for row in rows]
+    return [WithInputs(**row) for row in rows.mappings()]
 
 
 def count_overdue(connection: Connection, now: int) -> int:

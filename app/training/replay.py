@@ -39,7 +39,7 @@ def read_history(model: Model, table: Table, time: str | None = None, target: st
     durations = (rows.times[target].instant - ordered) / unit if is_pair else numbers(rows.columns[target])
     categories = segment_columns(model.features, rows.columns)
     parcels = Parcels(
-        model.predict(rows.columns), durations, durations >= 0, 1.0 - (durations < 0), categories
+        model.predict(rows.columns), durations, durations >= 0, np.where(durations < 0, 0.0, 1.0), categories
     )
     passed_over = {
         f"have no {time}, so they get the percentiles of training": np.isnan(ordered).sum(),

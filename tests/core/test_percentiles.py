@@ -108,6 +108,8 @@ def test_percentiles_never_cross_and_both_forms_agree(seed, count, spread, estim
         columns = {name: Coded.of([value]) for name, value in row.items()}
         one = [calibration.spread(estimate, row).percentile(c) for c in coverages]
         many = [calibration.percentiles(np.array([estimate]), columns, c)[0] for c in coverages]
+        spread = calibration.spread(estimate, row)
+        assert list(spread.standard().values()) == [spread.percentile(c) for c in WANTED]
         assert one == sorted(one)
         assert one[0] >= 0
         assert many == pytest.approx(one, rel=1e-9, abs=1e-9)
