@@ -12,7 +12,7 @@ from time import perf_counter
 from typing import Any
 
 import orjson
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from app.api import problems
@@ -39,6 +39,19 @@ class DirectRoute:
 
     permission: Permission
     answer: Callable[[Runtime, bytes], Awaitable[Any]]
+
+
+@dataclass(frozen=True)
+class BulkRoute:
+    """As a direct route, for a large body that is not plain JSON. It counts among the slow requests."""
+
+    path: str
+    permission: Permission
+    answer: Callable[[Runtime, Headers, bytes], Awaitable[Response]]
+
+
+# By path. A module of routes adds its own.
+BULK: dict[str, BulkRoute] = {}
 
 
 class Gateway(FastAPI):
@@ -105,6 +118,14 @@ class Gateway(FastAPI):
         body = LimitedBody(receive, headers, self._body_limit(scope["path"], headers))
         self._slow_in_flight += 1
         try:
+            if scope["method"] == "POST" and (bulk := BULK.get(scope["path"])):
+                scope["route"] = bulk
+                require(scope["caller"], bulk.permission)
+                response = await bulk.answer(
+                    self.runtime, headers, await read_body(receive, headers, BULK_LIMIT)
+                )
+                await response(scope, receive, send)
+                return response.status_code
             with suppress(
                 Exception
             ):  # Starlette answers through our handler, which logs, and then raises again.

@@ -87,7 +87,9 @@ class Narrator:
     def _does(self, effect: float) -> str:
         if self.model.link != "identity":
             scaled = "odds" if self.model.link == "logit" else "time"
-            return f"multiplies the {scaled} by {rounded(multiplier(effect))}"
+            # A slight effect needs more digits, or it would read as "by 1".
+            digits = 3 if abs(effect) >= 0.01 else 5
+            return f"multiplies the {scaled} by {rounded(multiplier(effect), digits)}"
         size = rounded(abs(effect))
         unit = self.model.unit.removesuffix("s") if size == "1" else self.model.unit
         return f"{'adds' if effect >= 0 else 'saves'} {size} {unit}"

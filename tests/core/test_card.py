@@ -49,6 +49,7 @@ def test_weights_read_as_odds():
         ("identity", 0.0109578652, "adds 1.1 days."),
         ("identity", -0.01, "saves 1 day."),
         ("log", 0.001, "multiplies the time by 1.11."),
+        ("log", 0.00002, "multiplies the time by 1.002."),
     ],
 )
 def test_weights_read_in_the_features_unit(link, slope, ending):

@@ -1,6 +1,7 @@
 """What each of the three models takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ from fastapi import Response
 from app.api.v2.inputs import Inputs, checked, input_features, only_column
 from app.api.v2.messages import InferenceRequest, TensorMetadata, read_request, write_response
 from app.api.v2.tensors import Cells, Datatype, Tensor
+from app.core.card_weights import linear_weights
+from app.core.columns import Columns, Floats
 from app.core.features import Kind
+from app.core.links import answers
 from app.core.model import Model
 from app.core.percentiles import STANDARD
 from app.core.router import Router
@@ -36,7 +40,7 @@ def input_metadata(model: Model | Router) -> list[TensorMetadata]:
     return [TensorMetadata(name=f.name, datatype=_DATATYPES[f.kind]) for f in input_features(model)]
 
 
-def infer(runtime: Runtime, deployed: Deployed[Any], body: bytes, json_length: str | None) -> Response:
+def infer(runtime: Runtime, deployed: Deployed[Any], body: bytes, json_length: bytes | None) -> Response:
     model = deployed.model
     request, tensors = read_request(body, json_length)
     wanted = _wanted(request, model.name)
@@ -61,21 +65,36 @@ def _predict(
 ) -> Answer:
     model = deployed.model
     inputs = Inputs(model, tensors, runtime.settings.time_zone)
-    answers = model.predict(inputs.columns)
+    predicted = _predictor(model)(inputs.columns)
     if model.name == "fraud":
-        return {"probability": answers}, inputs.warnings
+        return {"probability": predicted}, inputs.warnings
     _, calibration = calibration_of(deployed, runtime.current(CALIBRATION))
-    outputs: dict[str, Cells] = {"estimate": answers}
+    outputs: dict[str, Cells] = {"estimate": predicted}
     for name in STANDARD:
         if name in wanted:
             outputs[name] = (
-                calibration.percentiles(answers, inputs.columns, STANDARD[name])
+                calibration.percentiles(predicted, inputs.columns, STANDARD[name])
                 if calibration
-                else np.full(len(answers), np.nan)
+                else np.full(len(predicted), np.nan)
             )
     if unsupported := [name for name, values in outputs.items() if np.isnan(values).any()]:
         inputs.warnings.append(f"Too few deliveries have been seen to give {', '.join(unsupported)}.")
     return outputs, inputs.warnings
+
+
+@lru_cache(maxsize=8)
+def _predictor(model: Model) -> Callable[[Columns], Floats]:
+    """A model that is only a weight on each required number is one matrix product: no table need be read."""
+    if any(feature.kind == "category" or not feature.required for feature in model.features):
+        return model.predict
+    features = {feature.name: feature for feature in model.features}
+    intercept, weights = linear_weights(model, features)
+    if intercept is None or not weights or not weights.keys() <= features.keys():
+        return model.predict
+    slopes = np.array(list(weights.values()))
+    return lambda columns: answers(
+        model.link, intercept + slopes @ np.array([columns[name] for name in weights])
+    )
 
 
 def _route(router: Router, tensors: Sequence[Tensor]) -> Answer:

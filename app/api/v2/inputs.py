@@ -67,16 +67,16 @@ class Inputs:
             for position, feature in enumerate(features):
                 self._read_values(feature, tensor.values(position))
             return
-        binary = (numbers == 0) | (numbers == 1)
-        lows, highs = _extremes(numbers)
-        facts = zip(
-            features, lows, highs, binary.any(axis=1).tolist(), binary.all(axis=1).tolist(), strict=True
-        )
-        for position, (feature, low, high, any_binary, all_binary) in enumerate(facts):
-            plain = -LARGEST_NUMBER <= low <= high <= LARGEST_NUMBER and (
-                all_binary or feature.kind == "number"
-            )
-            if plain and (feature.is_flag or not any_binary or not tensor.holds_booleans(position)):
+        bits = (numbers == 0) | (numbers == 1)
+        facts = zip(features, *_extremes(numbers), bits.any(axis=1).tolist(), strict=True)
+        for position, (feature, low, high, has_bits) in enumerate(facts):
+            if feature.kind == "boolean":
+                plain = bool(bits[position].all())
+            else:
+                # A true or false among numbers shows as 1 or 0, so only then must it be looked for.
+                stray = has_bits and not feature.is_flag and tensor.holds_booleans(position)
+                plain = -LARGEST_NUMBER <= low <= high <= LARGEST_NUMBER and not stray
+            if plain:
                 self._keep_numbers(feature, numbers[position], low, high)
             else:
                 self._read_values(feature, tensor.values(position))

@@ -77,7 +77,7 @@ class InferenceResponse(BaseModel):
     outputs: list[Output]
 
 
-def read_request(body: bytes, json_length: str | None) -> tuple[InferenceRequest, list[Tensor]]:
+def read_request(body: bytes, json_length: bytes | None) -> tuple[InferenceRequest, list[Tensor]]:
     split = len(body) if json_length is None else _length(json_length, len(body))
     try:
         request = InferenceRequest.model_validate(_parsed(body[:split]))
@@ -118,8 +118,8 @@ def write_response(
     return Response(b"".join([head, *blobs]), headers=headers, media_type="application/octet-stream")
 
 
-def _length(header: str, most: int) -> int:
-    if not header.isdecimal() or float(header) > most:
+def _length(header: bytes, most: int) -> int:
+    if not header.isdigit() or float(header) > most:
         raise Malformed(f"{JSON_LENGTH} must be a number of bytes within the body.")
     return int(float(header))
 

@@ -10,6 +10,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from app.api.access import TheRuntime, allow
+from app.api.bodies import Headers
+from app.api.gateway import BULK, BulkRoute
 from app.api.health import ready
 from app.api.v2.inference import OUTPUTS, infer, input_metadata
 from app.api.v2.messages import JSON_LENGTH, InferenceResponse, TensorMetadata
@@ -55,14 +57,15 @@ class ModelReadiness(BaseModel):
 
 
 @router.post("/models/{name}/infer", dependencies=_scoring, **_INFER)
-async def infer_with_active(name: str, request: Request) -> Response:
+async def infer_with_active(name: str, request: Request, runtime: TheRuntime) -> Response:
     """Scores, with no decision and so no record. One tensor for each feature, or one [N, F] for all."""
-    return await _infer(request, _active(request.app.runtime, name))
+    return await _infer_active(name, runtime, dict(request.headers.raw), await request.body())
 
 
 @router.post("/models/{name}/versions/{version}/infer", dependencies=_scoring, **_INFER)
 async def infer_with_version(name: str, version: str, request: Request, runtime: TheRuntime) -> Response:
-    return await _infer(request, await asyncio.to_thread(_version, runtime, name, version))
+    deployed = await asyncio.to_thread(_version, runtime, name, version)
+    return await _infer(deployed, runtime, dict(request.headers.raw), await request.body())
 
 
 @router.get("/health/live")
@@ -119,9 +122,12 @@ def _version(runtime: Runtime, name: str, version: str) -> Deployed[Any]:
     return runtime.version(_followed(name), int(version))
 
 
-async def _infer(request: Request, deployed: Deployed[Any]) -> Response:
-    body = await request.body()
-    work = partial(infer, request.app.runtime, deployed, body, request.headers.get(JSON_LENGTH))
+async def _infer_active(name: str, runtime: Runtime, headers: Headers, body: bytes) -> Response:
+    return await _infer(_active(runtime, name), runtime, headers, body)
+
+
+async def _infer(deployed: Deployed[Any], runtime: Runtime, headers: Headers, body: bytes) -> Response:
+    work = partial(infer, runtime, deployed, body, headers.get(JSON_LENGTH.lower().encode()))
     return work() if len(body) <= _SMALL_REQUEST[deployed.model.name] else await asyncio.to_thread(work)
 
 
@@ -132,3 +138,8 @@ def _metadata(runtime: Runtime, deployed: Deployed[Any]) -> ModelMetadata:
     outputs = [TensorMetadata(name=output, datatype=datatype) for output, datatype in OUTPUTS[name].items()]
     inputs = input_metadata(deployed.model)
     return ModelMetadata(name=name, versions=versions, platform="plainscore", inputs=inputs, outputs=outputs)
+
+
+for _name in ACTIVE:
+    _path = f"/v2/models/{_name}/infer"
+    BULK[_path] = BulkRoute(_path, "score", partial(_infer_active, _name))

@@ -3,7 +3,8 @@
 import math
 import struct
 from dataclasses import dataclass
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Any, Literal
 
 import numpy as np
@@ -62,13 +63,13 @@ class Tensor:
         return self.cells.dtype.kind == "b"
 
 
-def from_data(name: str, shape: list[int], data: object) -> Tensor:
+def from_data(name: str, shape: list[int], data: Any) -> Tensor:
     """`data` may be flat, or nested by row."""
     rows, width = _rows_and_width(shape)
     if not isinstance(data, list):
         raise ValueError("It should have `data`, a list, or the parameter `binary_data_size`")
-    if data and all(isinstance(row, list) and len(row) == width for row in data):
-        data = list(chain.from_iterable(data))
+    if _is_nested(data, width):
+        data = reduce(iadd, data, [])
     if len(data) != rows * width:
         raise ValueError("Its data does not fit its shape")
     return Tensor(name, rows, width, data)
@@ -92,6 +93,12 @@ def to_binary(cells: Cells) -> bytes:
     if isinstance(cells, list):
         return b"".join(_TEXT_LENGTH.pack(len(text)) + text for text in map(str.encode, cells))
     return cells.astype(_DTYPES[datatype_of(cells)]).tobytes()
+
+
+def _is_nested(data: list[Any], width: int) -> bool:
+    if not data or not isinstance(data[0], list):
+        return False
+    return set(map(type, data)) == {list} and set(map(len, data)) == {width}
 
 
 def _rows_and_width(shape: list[int]) -> tuple[int, int]:

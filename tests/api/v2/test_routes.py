@@ -267,3 +267,7 @@ def test_missing_numbers_times_and_earlier_versions(make_settings):
         assert outputs(infer(client, "fraud/versions/1", AMOUNT, NEW))["probability"][0] == pytest.approx(
             0.78456, abs=1e-5
         )
+
+
+def test_an_unknown_model_cannot_infer(client):
+    assert infer(client, "iris", AMOUNT).status_code == 404
