@@ -60,7 +60,8 @@ _index_where("records_by_customer", records.c.customer_id.is_not(None), "custome
 # A flagged decision is in one of these two indexes. A query uses one only if it states the same condition.
 _REVIEW, _DECLINE = sa.literal_column("'review'", sa.Text), sa.literal_column("'decline'", sa.Text)
 WAITING = sa.and_(records.c.decision == _REVIEW, records.c.order_id.is_not(None), ~records.c.settled)
-CLOSED = records.c.decision.in_([_REVIEW, _DECLINE]) & ~WAITING
+FLAGGED = records.c.decision.in_([_REVIEW, _DECLINE])
+CLOSED = FLAGGED & ~WAITING
 _index_where("records_waiting", WAITING, "at")
 _index_where("records_closed", CLOSED, "decision", "at")
 
@@ -115,6 +116,7 @@ class Record:
 
 
 COLUMNS = tuple(field.name for field in fields(Record))
+PERSONAL = ("order_id", "customer_id", "request", "derived", "salt")
 RECORD = records.c[COLUMNS]
 _numbers = struct.Struct(">qqqqqd").pack
 
@@ -145,7 +147,9 @@ def in_chain(number: int) -> sa.ColumnElement[bool]:
     return records.c.id.between(number << POSITION_BITS, ((number + 1) << POSITION_BITS) - 1)
 
 
-def fetch(connection: Connection, *conditions: sa.ColumnElement[bool], most: int | None = None) -> list[Record]:
+def fetch(
+    connection: Connection, *conditions: sa.ColumnElement[bool], most: int | None = None
+) -> list[Record]:
     """The matching records, in the order of their ids."""
     query = sa.select(RECORD).where(*conditions).order_by(records.c.id).limit(most)
     return [Record(*row) for row in connection.execute(query)]

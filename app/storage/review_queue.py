@@ -26,9 +26,13 @@ def length(connection: Connection) -> int:
 def settle(connection: Connection, outcomes: Sequence[Outcome]) -> None:
     """Bring these orders' held decisions in line with their outcomes. A withdrawn report puts one back."""
     for settled in (True, False):
-        if order_ids := [outcome.order_id for outcome in outcomes if _leaves_nothing_to_decide(outcome) == settled]:
+        if order_ids := [
+            outcome.order_id for outcome in outcomes if _leaves_nothing_to_decide(outcome) == settled
+        ]:
             held = records.c.order_id.in_(order_ids) & (unindexed(records.c.decision) == "review")
-            connection.execute(records.update().where(held, records.c.settled != settled).values(settled=settled))
+            connection.execute(
+                records.update().where(held, records.c.settled != settled).values(settled=settled)
+            )
 
 
 def _leaves_nothing_to_decide(outcome: Outcome) -> bool:
