@@ -19,9 +19,8 @@ from app.services.score_fraud import FRAUD_QUESTION
 from app.services.startup import prepare
 from app.settings import Settings
 from app.storage import model_files, registry
-from app.storage.chain import Chain
+from app.storage.chain import Chain, Entry
 from app.storage.outcomes import Report
-from app.storage.records import Record
 from app.synthetic import orders, parcels
 from app.synthetic.draws import Period
 from app.synthetic.shop import DEMO_OPTIONS, demo_model
@@ -29,7 +28,7 @@ from app.synthetic.shop import DEMO_OPTIONS, demo_model
 _DAYS = 42
 _ORDERS_A_DAY = 300
 # These are placed at this very moment, so that the shadow model has something to be compared on.
-_LATEST_ORDERS = 100
+_LATEST_ORDERS = 50
 _REVIEWERS_BEHIND = 2 * clock.DAY
 _SEED = 1
 _ACTOR = "demo"
@@ -40,17 +39,24 @@ Sale = dict[str, Any]
 def fill(settings: Settings) -> None:
     with closing(Runtime(settings)) as runtime:
         prepare(settings, runtime.database)
-        change_policy(runtime, {"review_at": 0.25, "decline_at": 0.85}, None, _ACTOR)
+        change_policy(
+            runtime, {"review_at": 0.25, "decline_at": 0.85, "value_feature": "amount"}, None, _ACTOR
+        )
         _add_linear_versions(runtime)
-        now, chain = clock.now(), Chain(runtime.database)
+        now = clock.now()
         sales = _sales(now)
-        decisions = _record(runtime, chain, FRAUD_QUESTION, sales, (*orders.REQUIRED, *orders.OPTIONAL))
-        _record(runtime, chain, DELIVERY_QUESTION, sales, (*parcels.REQUIRED, *parcels.OPTIONAL))
+        decisions = _decide(runtime, FRAUD_QUESTION, sales, (*orders.REQUIRED, *orders.OPTIONAL))
+        promises = _decide(runtime, DELIVERY_QUESTION, sales, (*parcels.REQUIRED, *parcels.OPTIONAL))
+        Chain(runtime.database).append(
+            [entry for pair in zip(promises, decisions, strict=True) for entry in pair]
+        )
         rng = np.random.default_rng(_SEED)
         reports = [
             report
-            for sale, record in zip(sales, decisions, strict=True)
-            for report, when in _what_follows(sale, record.decision, rng.uniform(2, settings.chargeback_days))
+            for sale, entry in zip(sales, decisions, strict=True)
+            for report, when in _what_follows(
+                sale, entry.record.decision, rng.uniform(2, settings.chargeback_days)
+            )
             if when < now
         ]
         report_outcomes(runtime, reports, _ACTOR, Receipt())
@@ -89,9 +95,9 @@ def _sales(now: int) -> list[Sale]:
     ).to_dicts()
 
 
-def _record(
-    runtime: Runtime, chain: Chain, question: Question, sales: Sequence[Sale], features: Sequence[str]
-) -> list[Record]:
+def _decide(
+    runtime: Runtime, question: Question, sales: Sequence[Sale], features: Sequence[str]
+) -> list[Entry]:
     deployed, schema = in_force(runtime, question)
     entries = []
     for sale in sales:
@@ -101,8 +107,7 @@ def _record(
             "features": {name: sale[name] for name in features if sale[name] is not None},
         }
         entries.append(question.decide(runtime, deployed, schema.check(request), sale["at"]))
-    chain.append(entries)
-    return [entry.record for entry in entries]
+    return entries
 
 
 def _what_follows(sale: Sale, decision: str, chargeback_days: float) -> Iterator[tuple[Report, int]]:

@@ -1,4 +1,4 @@
-"""A file's rows as a model needs them: each feature by the model's own kind, calendar and counters included."""
+"""A file's rows as a model needs them: each feature by its own kind, calendar and counters included."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

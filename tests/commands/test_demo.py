@@ -22,7 +22,7 @@ def test_the_demo_serves_a_lively_shop_from_its_own_folder_alone(tmp_path, monke
             assert client.get("/promises").json()["calibration"]["source"] == "outcomes"
             assert client.get("/monitoring/fraud/accuracy").json()["auc"] > 0.8
             assert "payment_method" in client.get("/monitoring/fraud/drift").json()["alarms"]
-            assert client.get("/models/fraud/shadow/comparison").json()["orders"] >= 100
+            assert client.get("/models/fraud/shadow/comparison").json()["orders"] >= 50
     finally:
         demo.terminate()
         demo.wait()
