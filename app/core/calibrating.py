@@ -90,9 +90,7 @@ def adjust(guide: Calibration, parcels: Parcels) -> Calibration:
         _fit_segments(name, column[order], errors, table, guide)
         for name, column in parcels.categories.items()
     ]
-    best = max(found, key=lambda s: (s.claim, s.name == guide.segment), default=None)
-    if best is None or not best.tables or not (best.claim or best.name == guide.segment):
-        best = _Segments(0.0, None, {})
+    best = max([_Segments(0.0, None, {}), *found], key=lambda segments: segments.claim)
     return Calibration(
         parcels=len(parcels),
         on_their_way=int((~parcels.arrived).sum()),
@@ -148,7 +146,7 @@ def _upper_spread(table: Floats) -> float:
 
 def _fit_segments(name: str, column: Coded, errors: Errors, whole: Floats, guide: Calibration) -> _Segments:
     tables = _inherited(guide, whole) if name == guide.segment else {}
-    claim = 0.0
+    claim = _TELLING_GAP if tables else 0.0  # The segment in use is not given up for a chance difference.
     for level, rows in _large_levels(column):
         group = errors[rows]
         own, gap = group.against(whole)

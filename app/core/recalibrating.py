@@ -107,7 +107,7 @@ def _unreported_share(recent: Recent, old: Bools, slow: Floats) -> float:
     if old.sum() >= _FEWEST_OLD:
         share = float(silent[old].mean())
         return share + 2 * float(np.sqrt(share * (1 - share) / old.sum()))
-    # Too early to count them. But if most of those past their slowest time are silent, assume the worst.
+    # Too early to count. But if nearly all that are halfway to their p95 are silent, assume the worst.
     due = recent.shipped & (recent.ages > slow / 2)
     return 1.0 if due.sum() >= _FEWEST_OLD and silent[due].mean() > 0.75 else 0.0
 

@@ -26,6 +26,8 @@ from app.storage.records import Record
 DEFAULT_COVERAGE = 0.9
 CALIBRATION = Followed(calibrations.POINTER, calibrations.load)
 
+_NEARLY_SURE = 0.99
+
 
 _EXTRAS = {
     "coverage": Annotated[float, Field(gt=0, lt=1, description="How often the promise should be kept: 0.9.")],
@@ -80,38 +82,14 @@ DELIVERY_QUESTION = Question("delivery", "prediction_id", _EXTRAS, decide, recom
 
 def _predict(terms: Terms, order: Order, at: int) -> Entry:
     deployed = terms.deployed
-    model, explainer = deployed.model, deployed.explainer
-    ordered = order_time(order, model, at, terms.shop_zone)
-    derived = calendar_row(ordered) if model.time_column else {}
-    row = explainer.blank | order["features"] | derived
-    explanation = explainer.explain(row)
-    estimate = answer(model.link, explanation.total)
-    spread = terms.calibration.spread(estimate, row) if terms.calibration else None
-    percentiles = spread.standard() if spread else dict.fromkeys(STANDARD)
-    coverage = order.get("coverage") or DEFAULT_COVERAGE
-    duration = spread.percentile(coverage) if spread else None
-    promise = None if duration is None else _promise(terms, ordered, coverage, duration)
-    reply: Reply = {
-        "prediction_id": None,
-        "model": deployed.stamp,
-        "calibration_version": terms.calibration_version,
-        "calendar_version": terms.calendar.version,
-        "unit": model.unit,
-        "estimate": estimate,
-        "percentiles": percentiles,
-        "promise": promise,
-        "explanation": _explained(model, row, explanation),
-        "warnings": explainer.warnings(row),
-    }
-    if order.get("deadline"):
-        reply["deadline"] = _chance(terms, ordered, spread, order["deadline"])
-    if estimate < 0 or promise is None or percentiles["p95"] is None:
-        reply["warnings"] += _shortcomings(estimate, spread, percentiles, coverage, promise)
+    ordered = order_time(order, deployed.model, at, terms.shop_zone)
+    derived = calendar_row(ordered) if deployed.model.time_column else {}
+    reply = _reply(terms, order, ordered, {**deployed.explainer.blank, **order["features"], **derived})
     facts = {
         "calendar_version": terms.calendar.version,
         "shop_zone": terms.shop_zone.key,
-        "percentiles": percentiles,
-        "promise": promise,
+        "percentiles": reply["percentiles"],
+        "promise": reply["promise"],
     }
     record = Record(
         id=0,
@@ -119,7 +97,7 @@ def _predict(terms: Terms, order: Order, at: int) -> Entry:
         kind="delivery",
         model_version=deployed.version,
         rule_version=terms.calibration_version,
-        score=estimate,
+        score=reply["estimate"],
         decision="",
         facts=orjson.dumps(facts).decode(),
         order_id=order.get("order_id"),
@@ -128,6 +106,31 @@ def _predict(terms: Terms, order: Order, at: int) -> Entry:
         derived=orjson.dumps(derived).decode() if derived else None,
     )
     return Entry(record, reply)
+
+
+def _reply(terms: Terms, order: Order, ordered: datetime, row: Row) -> Reply:
+    model, explainer = terms.deployed.model, terms.deployed.explainer
+    explanation = explainer.explain(row)
+    estimate = answer(model.link, explanation.total)
+    spread = terms.calibration.spread(estimate, row) if terms.calibration else None
+    coverage = order.get("coverage") or DEFAULT_COVERAGE
+    duration = spread.percentile(coverage) if spread else None
+    reply: Reply = {
+        "prediction_id": None,
+        "model": terms.deployed.stamp,
+        "calibration_version": terms.calibration_version,
+        "calendar_version": terms.calendar.version,
+        "unit": model.unit,
+        "estimate": estimate,
+        "percentiles": spread.standard() if spread else dict.fromkeys(STANDARD),
+        "promise": None if duration is None else _promise(terms, ordered, coverage, duration),
+        "explanation": _explained(model, row, explanation),
+        "warnings": explainer.warnings(row),
+    }
+    if order.get("deadline"):
+        reply["deadline"] = _chance(terms, ordered, spread, order["deadline"])
+    reply["warnings"] += _shortcomings(reply, spread.coverages[-1] if spread else 0.0, coverage)
+    return reply
 
 
 def _promise(terms: Terms, ordered: datetime, coverage: float, duration: float) -> dict[str, Any] | None:
@@ -160,17 +163,20 @@ def _explained(model: Model, row: Row, explanation: Explanation) -> dict[str, An
     return {"baseline": model.baseline, "scale": "additive", "contributions": effects}
 
 
-def _shortcomings(
-    estimate: float, spread: Spread | None, percentiles: dict[str, Any], coverage: float, promise: object
-) -> list[str]:
+def _shortcomings(reply: Reply, supported: float, coverage: float) -> list[str]:
+    """`supported` is the highest coverage that enough deliveries have been seen for."""
     warnings = []
-    if estimate < 0:
+    if reply["estimate"] < 0:
         warnings.append("The estimate is negative, which no delivery is: the percentiles treat it as zero.")
-    if unsupported := [name for name, value in percentiles.items() if value is None]:
-        warnings.append(f"Too few deliveries have been seen to give {', '.join(unsupported)}.")
-    if promise is None and spread and spread.percentile(coverage) is not None:
+    if supported < STANDARD["p95"]:
+        missing = ", ".join(name for name, value in reply["percentiles"].items() if value is None)
+        warnings.append(f"Too few deliveries have been seen to give {missing}.")
+    if supported < coverage:
+        warnings.append(
+            f"No date is promised: the deliveries seen support a coverage of at most {supported:g}."
+        )
+    elif reply["promise"] is None:
         warnings.append("No date is promised: it would lie more than a century away.")
-    elif promise is None:
-        most = f" The highest that they support is {spread.coverages[-1]:g}." if spread else ""
-        warnings.append(f"Too few deliveries have been seen to promise with that coverage.{most}")
+    if supported < _NEARLY_SURE and "deadline" in reply and reply["deadline"]["chance"] == supported:
+        warnings.append("The chance may be higher: too few deliveries have been seen to say.")
     return warnings

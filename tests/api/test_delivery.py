@@ -89,11 +89,13 @@ def test_a_coverage_and_a_deadline_agree(client):
 def test_what_too_few_rows_cannot_support_is_null(make_settings):
     model = replace(handmade.delivery_model(), calibration=calibrate(deliveries(6, 0)))
     with in_thread(make_settings(model)) as client:
-        reply, modest = predict(client), predict(client, coverage=0.8)
+        reply, modest = predict(client), predict(client, coverage=0.8, deadline="2028-01-01")
     assert [value is None for value in reply["percentiles"].values()] == [False, False, True, True]
     assert reply["promise"] is None
     assert "p90, p95" in reply["warnings"][0]
     assert modest["promise"]["duration"] == reply["percentiles"]["p80"]
+    assert modest["deadline"]["chance"] == 0.85
+    assert "may be higher" in modest["warnings"][-1]
 
 
 def test_absurd_distances_are_answered_with_warnings(client):
