@@ -28,7 +28,7 @@ from app.errors import ModelFileError
 UNSEEN = object()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoding:
     """What an encoder knows of an input."""
 
