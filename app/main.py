@@ -30,10 +30,12 @@ from app.api.answers import DIRECT
 from app.api.gateway import Gateway
 from app.logs import log, start_logging
 from app.services.deployed import ACTIVE, SHADOW
+from app.services.erasure import clean_files_if_due
 from app.services.housekeeping import repeat
 from app.services.policy import POLICY
 from app.services.promise_delivery import CALIBRATION
 from app.services.recalibrate import refresh_if_due
+from app.services.retention import delete_expired
 from app.services.runtime import Runtime
 from app.services.shop_calendar import CALENDAR
 from app.services.startup import prepare
@@ -96,6 +98,8 @@ async def _lifespan(app: Gateway) -> AsyncIterator[None]:
         repeat("watch the writer", FOLLOW_SECONDS, runtime.writer.give_up_if_stalled, in_thread=False),
         repeat("share request counts", FOLLOW_SECONDS, runtime.traffic.save, in_thread=False),
         repeat("recalibrate", 1, lambda: refresh_if_due(runtime)),
+        repeat("delete expired records", 2, lambda: delete_expired(runtime)),
+        repeat("clean files after an erasure", 5, lambda: clean_files_if_due(runtime)),
         repeat("sweep training jobs", 2, jobs.sweep),
     ]
     tasks = [asyncio.create_task(chore) for chore in chores]

@@ -8,8 +8,8 @@ from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 _PACKAGE = Path(__file__).parent
-# A wheel holds the demo models inside the package; a checkout holds them beside it.
-SHIPPED_MODELS = next(filter(Path.is_dir, [_PACKAGE / "shipped_models"]), _PACKAGE.parent / "models")
+_IN_WHEEL = _PACKAGE / "shipped_models"
+SHIPPED_MODELS = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "models"
 
 
 class Settings(BaseSettings):

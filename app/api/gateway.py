@@ -30,6 +30,7 @@ MOST_IN_FLIGHT = 1024
 # Of the requests that go on to FastAPI, which may each hold a large body or a thread.
 MOST_SLOW_IN_FLIGHT = 128
 
+_CURL_DEFAULT = b"application/x-www-form-urlencoded"
 _JSON = (b"content-type", b"application/json")
 
 
@@ -126,9 +127,10 @@ class Gateway(FastAPI):
                 )
                 await response(scope, receive, send)
                 return response.status_code
-            with suppress(
-                Exception
-            ):  # Starlette answers through our handler, which logs, and then raises again.
+            if headers.get(b"content-type", _CURL_DEFAULT) == _CURL_DEFAULT:
+                scope["headers"] = [*{**headers, b"content-type": _JSON[1]}.items()]
+            # Starlette answers a failure through our handler, which logs it, and then raises it again.
+            with suppress(Exception):
                 await super().__call__(scope, body, note_status)
         finally:
             self._slow_in_flight -= 1

@@ -20,6 +20,7 @@ from typing_extensions import TypedDict
 from app.core import clock
 from app.core.card_numbers import SHORTEST, is_card_number
 from app.core.columns import LARGEST_NUMBER
+from app.core.counters import IDENTIFIER_KIND
 from app.core.features import Feature
 from app.core.model import Model
 from app.core.order_time import calendar_row
@@ -82,7 +83,7 @@ Level = Annotated[
 Identifier = Annotated[
     str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$", coerce_numbers_to_str=True, strict=False)
 ]
-IdentifierName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+IdentifierName = Annotated[str, Field(pattern=f"^{IDENTIFIER_KIND}$")]
 # These two are kept as they were sent, so that the record holds what the caller said.
 Moment = Annotated[str, AfterValidator(_checked_moment), Field(json_schema_extra={"format": "date-time"})]
 
@@ -95,6 +96,10 @@ def _checked_zone(name: str) -> str:
     return name
 
 
+def _without_nulls(identifiers: dict[str, str | None]) -> dict[str, str]:
+    return {name: value for name, value in identifiers.items() if value is not None}
+
+
 ZoneName = Annotated[str, Field(max_length=64), AfterValidator(_checked_zone)]
 
 _ENVELOPE: dict[str, Any] = {
@@ -102,7 +107,9 @@ _ENVELOPE: dict[str, Any] = {
     "customer_id": Identifier,
     "ordered_at": Moment,
     "time_zone": ZoneName,
-    "identifiers": Annotated[dict[IdentifierName, Identifier], Field(max_length=20)],
+    "identifiers": Annotated[
+        dict[IdentifierName, Identifier | None], Field(max_length=20), AfterValidator(_without_nulls)
+    ],
 }
 
 

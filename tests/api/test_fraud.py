@@ -71,9 +71,9 @@ def test_a_body_that_is_not_an_object_of_json_is_refused(client, path):
 
 def test_order_spelling_and_interface_do_not_change_the_answer(client):
     features = [
-        {"amount": 2, "new_account": True, "country": "DE"},
-        {"country": " de", "new_account": "Yes", "amount": 2.0},
-        {"new_account": 1, "country": "De", "amount": 2e0},
+        {"amount": 6000, "new_account": True, "country": "DE"},
+        {"country": " de", "new_account": "Yes", "amount": 6000.0},
+        {"new_account": 1, "country": "De", "amount": 6e3},
     ]
     orders = [{"features": each} for each in features]
     replies = [
