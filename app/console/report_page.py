@@ -12,7 +12,14 @@ from app.console import STATIC
 
 _STYLES = ("styles/base.css", "styles/widgets.css")
 # Each module comes after those it imports. They are joined into one, so their names must differ.
-_MODULES = ("parts/dom.js", "parts/format.js", "parts/widgets.js", "parts/plots.js", "parts/report.js")
+_MODULES = (
+    "parts/dom.js",
+    "parts/format.js",
+    "parts/widgets.js",
+    "parts/scales.js",
+    "parts/plots.js",
+    "parts/report.js",
+)
 _IMPORT = re.compile(r"^import [^;]+;$", re.MULTILINE)
 _START = 'document.body.append(reportPage(JSON.parse(document.getElementById("report").textContent)));'
 

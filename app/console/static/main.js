@@ -42,18 +42,42 @@ function show() {
   const route = current();
   const page = route.page ? allowed.find(({ name }) => name === route.page) : allowed[0];
   document.title = `${capital(page?.name ?? "not available")} · Plainscore`;
-  fill(nav, allowed.map(({ name }) =>
-    el("a", { href: address(name), "aria-current": name === page?.name && "page" }, icon(name), capital(name))));
-  fill(main, region(async () => (page?.draw ?? nothingHere)(route)));
+  fill(
+    nav,
+    allowed.map(({ name }) =>
+      el(
+        "a",
+        { href: address(name), "aria-current": name === page?.name && "page" },
+        icon(name),
+        capital(name),
+      ),
+    ),
+  );
+  fill(
+    main,
+    region(async () => (page?.draw ?? nothingHere)(route)),
+  );
 }
 
-fill(document.body,
+fill(
+  document.body,
   el("button.button.skip", { onclick: () => main.focus() }, "Skip to the page"),
-  el("div.shell",
-    el("header.sidebar", brand(), nav,
-      el("div.account", el("p", el("strong", account.name), el("span", capital(account.role))), el("button", { onclick: signOut }, "Sign out"))),
-    main),
-  toasts);
+  el(
+    "div.shell",
+    el(
+      "header.sidebar",
+      brand(),
+      nav,
+      el(
+        "div.account",
+        el("p", el("strong", account.name), el("span", capital(account.role))),
+        el("button", { onclick: signOut }, "Sign out"),
+      ),
+    ),
+    main,
+  ),
+  toasts,
+);
 addEventListener("hashchange", () => {
   show();
   scrollTo(0, 0);

@@ -11,13 +11,30 @@ import { decisionPage, orderName } from "./decisions_one.js";
 import { reviewQueue } from "./decisions_review.js";
 
 const PAGE = 25;
-const SHOWN = [["", "Everything"], ["fraud", "Fraud decisions"], ["approve", "Approved"], ["review", "Held for review"], ["decline", "Declined"], ["delivery", "Delivery promises"]];
+const SHOWN = [
+  ["", "Everything"],
+  ["fraud", "Fraud decisions"],
+  ["approve", "Approved"],
+  ["review", "Held for review"],
+  ["decline", "Declined"],
+  ["delivery", "Delivery promises"],
+];
 
 const COLUMNS = [
   column("Order", (each) => link(orderName(each), address(`decisions/${each.id}`))),
-  column("Answer", (each) => (each.kind === "fraud" ? decisionBadge(each.decision) : badge("info", each.promise?.date ? `By ${orderClock(each.promise.date)}` : "No promise"))),
-  numeric("Score", (each) => (each.kind === "fraud" ? percent(each.probability) : `${rounded(each.estimate)} ${each.unit}`)),
-  column("Customer", (each) => each.customer_id && link(each.customer_id, address("decisions", { customer_id: each.customer_id }))),
+  column("Answer", (each) =>
+    each.kind === "fraud"
+      ? decisionBadge(each.decision)
+      : badge("info", each.promise?.date ? `By ${orderClock(each.promise.date)}` : "No promise"),
+  ),
+  numeric("Score", (each) =>
+    each.kind === "fraud" ? percent(each.probability) : `${rounded(each.estimate)} ${each.unit}`,
+  ),
+  column(
+    "Customer",
+    (each) =>
+      each.customer_id && link(each.customer_id, address("decisions", { customer_id: each.customer_id })),
+  ),
   column("Recorded", (each) => el("time", moment(each.recorded_at))),
   column("Outcome", outcomeText),
 ];
@@ -44,29 +61,64 @@ async function download(filters) {
 function search(query) {
   const filters = filtersOf(query);
   const box = (name, type) => el("input", { name, type, value: query[name] });
-  const submit = (asked) => go(address("decisions", { ...asked, order_id: asked.order_id.trim(), customer_id: asked.customer_id.trim() }));
-  const nothing = () => (queryOf(filters)
-    ? empty("Nothing matches", "An order or a customer is found by its whole id.", linkButton("Clear the search", address("decisions")))
-    : empty("The record is empty", "Every fraud decision and delivery promise is stored here before it is answered."));
-  return el("div.panel.stack",
-    form({ role: "search" }, submit, el("div.fields",
-      field("Order", box("order_id", "search")),
-      field("Customer", box("customer_id", "search")),
-      field("Show", select(SHOWN, query.show, { name: "show" })),
-      field("From", box("from", "date")),
-      field("To", box("to", "date")),
-      el("button.button.primary", "Search"))),
+  const submit = (asked) =>
+    go(
+      address("decisions", {
+        ...asked,
+        order_id: asked.order_id.trim(),
+        customer_id: asked.customer_id.trim(),
+      }),
+    );
+  const nothing = () =>
+    queryOf(filters)
+      ? empty(
+          "Nothing matches",
+          "An order or a customer is found by its whole id.",
+          linkButton("Clear the search", address("decisions")),
+        )
+      : empty(
+          "The record is empty",
+          "Every fraud decision and delivery promise is stored here before it is answered.",
+        );
+  return el(
+    "div.panel.stack",
+    form(
+      { role: "search" },
+      submit,
+      el(
+        "div.fields",
+        field("Order", box("order_id", "search")),
+        field("Customer", box("customer_id", "search")),
+        field("Show", select(SHOWN, query.show, { name: "show" })),
+        field("From", box("from", "date")),
+        field("To", box("to", "date")),
+        el("button.button.primary", "Search"),
+      ),
+    ),
     paged(async (cursor) => {
       const { decisions, next_cursor } = await get("/decisions", { ...filters, cursor, limit: PAGE });
-      return { content: decisions.length ? table("Decisions found", COLUMNS, decisions) : nothing(), next: next_cursor };
-    }));
+      return {
+        content: decisions.length ? table("Decisions found", COLUMNS, decisions) : nothing(),
+        next: next_cursor,
+      };
+    }),
+  );
 }
 
 export function decisionsPage({ rest: [view], query }) {
   if (view && view !== "review") return decisionPage(view);
   return [
-    heading("h1", "Decisions", "Every answer that was given, and why.", !view && may("audit") && button("Export CSV", () => download(filtersOf(query)))),
-    may("review") && tabs("View", view, [[undefined, "Search", address("decisions")], ["review", "Review queue", address("decisions/review")]]),
+    heading(
+      "h1",
+      "Decisions",
+      "Every answer that was given, and why.",
+      !view && may("audit") && button("Export CSV", () => download(filtersOf(query))),
+    ),
+    may("review") &&
+      tabs("View", view, [
+        [undefined, "Search", address("decisions")],
+        ["review", "Review queue", address("decisions/review")],
+      ]),
     view && may("review") ? reviewQueue() : search(query),
   ];
 }

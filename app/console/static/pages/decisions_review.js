@@ -20,17 +20,29 @@ const key = (name) => el("kbd", name);
 function workbench(orders, waiting, reload) {
   let selected = 0;
   let settling = false;
-  const list = el("ul.queue", { role: "listbox", tabindex: 0, "aria-label": "Orders waiting", onkeydown: onKey });
+  const list = el("ul.queue", {
+    role: "listbox",
+    tabindex: 0,
+    "aria-label": "Orders waiting",
+    onkeydown: onKey,
+  });
   const tally = el("span");
   const [title, detail] = [el("div"), el("div.stack")];
-  const note = el("input", { maxlength: 1000, onkeydown: (event) => ["Enter", "Escape"].includes(event.key) && list.focus() });
+  const note = el("input", {
+    maxlength: 1000,
+    onkeydown: (event) => ["Enter", "Escape"].includes(event.key) && list.focus(),
+  });
   const approve = button(["Approve", key("A")], () => settle("approve"), ".good");
   const decline = button(["Decline", key("D")], () => settle("decline"), ".bad");
   const opened = () => address(`decisions/${orders[selected].id}`);
 
   function option(order, i) {
-    return el("li", { id: uniqueId(), role: "option", "aria-selected": String(i === selected), onclick: () => choose(i) },
-      el("div", el("strong", orderName(order)), el("span.muted.small", moment(order.recorded_at))), badge("warn", percent(order.probability)));
+    return el(
+      "li",
+      { id: uniqueId(), role: "option", "aria-selected": String(i === selected), onclick: () => choose(i) },
+      el("div", el("strong", orderName(order)), el("span.muted.small", moment(order.recorded_at))),
+      badge("warn", percent(order.probability)),
+    );
   }
 
   function choose(position) {
@@ -41,8 +53,22 @@ function workbench(orders, waiting, reload) {
     fill(list, orders.map(option));
     list.setAttribute("aria-activedescendant", list.children[selected].id);
     list.children[selected].scrollIntoView({ block: "nearest" });
-    fill(title, heading("h2", `Order ${orderName(order)}`, order.customer_id && `Customer ${order.customer_id}`, linkButton("Full record", opened())));
-    fill(detail, fraudVerdict(order), warnings(order), sentences(order.explanation.reasons), fraudWaterfall(order.explanation));
+    fill(
+      title,
+      heading(
+        "h2",
+        `Order ${orderName(order)}`,
+        order.customer_id && `Customer ${order.customer_id}`,
+        linkButton("Full record", opened()),
+      ),
+    );
+    fill(
+      detail,
+      fraudVerdict(order),
+      warnings(order),
+      sentences(order.explanation.reasons),
+      fraudWaterfall(order.explanation),
+    );
   }
 
   async function settle(choice) {
@@ -65,8 +91,16 @@ function workbench(orders, waiting, reload) {
     // A key that is held down must not settle the orders behind this one.
     const once = (control) => () => event.repeat || control.click();
     const action = {
-      j: move(1), arrowdown: move(1), k: move(-1), arrowup: move(-1), home: move(-Infinity), end: move(Infinity),
-      a: once(approve), d: once(decline), n: () => note.focus(), enter: () => go(opened()),
+      j: move(1),
+      arrowdown: move(1),
+      k: move(-1),
+      arrowup: move(-1),
+      home: move(-Infinity),
+      end: move(Infinity),
+      a: once(approve),
+      d: once(decline),
+      n: () => note.focus(),
+      enter: () => go(opened()),
     }[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
@@ -75,10 +109,22 @@ function workbench(orders, waiting, reload) {
 
   choose(0);
   requestAnimationFrame(() => list.focus({ preventScroll: true }));
-  const keys = el("p.muted.small.keys", key("J"), " ", key("K"), " move · ", key("N"), " note · ", key("Enter"), " full record");
-  return el("div.columns.form-first",
+  const keys = el(
+    "p.muted.small.keys",
+    key("J"),
+    " ",
+    key("K"),
+    " move · ",
+    key("N"),
+    " note · ",
+    key("Enter"),
+    " full record",
+  );
+  return el(
+    "div.columns.form-first",
     panel({ title: tally, note: "Oldest first." }, list, keys),
-    el("div.panel.stack", title, el("div.settling", field("Note", note), approve, decline), detail));
+    el("div.panel.stack", title, el("div.settling", field("Note", note), approve, decline), detail),
+  );
 }
 
 export function reviewQueue() {

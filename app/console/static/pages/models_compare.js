@@ -9,7 +9,9 @@ import { termPanels } from "../parts/terms.js";
 import { column, empty, numeric, panel, table } from "../parts/widgets.js";
 
 function figures(pair) {
-  const labels = new Map(pair.flatMap(({ metrics }) => Object.entries(metrics).map(([key, { label }]) => [key, label])));
+  const labels = new Map(
+    pair.flatMap(({ metrics }) => Object.entries(metrics).map(([key, { label }]) => [key, label])),
+  );
   const rows = [
     ["Mode", ({ mode }) => capital(mode)],
     ["Training rows", (each) => count(each.rows)],
@@ -21,11 +23,24 @@ function figures(pair) {
 
 export async function comparison({ name, shown, versions, query, here }) {
   const others = versions.filter((each) => each !== shown);
-  if (!others.length) return el("div.panel", empty("Nothing to compare with", "This model has one version so far."));
-  const other = others.find(({ version }) => String(version) === query.with) ?? others.find(({ active }) => active) ?? others[0];
-  const cards = await Promise.all([shown, other].map(({ version }) => get(`/models/${name}/versions/${version}`)));
-  const chooser = select(others.map(({ version }) => [version, `With version ${version}`]), other.version,
-    { "aria-label": "Compare with", onchange: () => go(here({ with: chooser.value })) });
-  const note = "Each was measured on its own held-out rows. To compare them on the same orders, run one in shadow.";
-  return [panel({ title: "Side by side", note, actions: [chooser] }, figures([shown, other])), cards[0].terms && termPanels(cards)];
+  if (!others.length)
+    return el("div.panel", empty("Nothing to compare with", "This model has one version so far."));
+  const other =
+    others.find(({ version }) => String(version) === query.with) ??
+    others.find(({ active }) => active) ??
+    others[0];
+  const cards = await Promise.all(
+    [shown, other].map(({ version }) => get(`/models/${name}/versions/${version}`)),
+  );
+  const chooser = select(
+    others.map(({ version }) => [version, `With version ${version}`]),
+    other.version,
+    { "aria-label": "Compare with", onchange: () => go(here({ with: chooser.value })) },
+  );
+  const note =
+    "Each was measured on its own held-out rows. To compare them on the same orders, run one in shadow.";
+  return [
+    panel({ title: "Side by side", note, actions: [chooser] }, figures([shown, other])),
+    cards[0].terms && termPanels(cards),
+  ];
 }

@@ -8,8 +8,11 @@ import { capital, count, moment, rounded } from "../parts/format.js";
 import { address, go, link, redraw } from "../parts/navigation.js";
 import { badge, column, facts, numeric, panel, table } from "../parts/widgets.js";
 
-export const statusBadges = ({ active, shadow, demo }) =>
-  [active && badge("good", "Active"), shadow && badge("info", "Shadow"), demo && badge("warn", "Demo")];
+export const statusBadges = ({ active, shadow, demo }) => [
+  active && badge("good", "Active"),
+  shadow && badge("info", "Shadow"),
+  demo && badge("warn", "Demo"),
+];
 
 export async function activate(name, version) {
   const text = `It will answer every ${name} request within a second. You can roll back afterwards.`;
@@ -20,7 +23,14 @@ export async function activate(name, version) {
 }
 
 async function rollBack(name) {
-  if (!(await confirmed("Roll back?", "The version that was active before this one will answer again.", "Roll back"))) return;
+  if (
+    !(await confirmed(
+      "Roll back?",
+      "The version that was active before this one will answer again.",
+      "Roll back",
+    ))
+  )
+    return;
   const { version } = await post(`/models/${name}/rollback`);
   toast(`Version ${version} is active again.`);
   go(address(`models/${name}/versions`));
@@ -36,7 +46,8 @@ export function versionActions(name, shown, versions) {
   if (!may("train")) return null;
   if (shown.active) return versions.length > 1 && button("Roll back", () => rollBack(name));
   return [
-    name !== "support" && button(shown.shadow ? "Stop shadow" : "Run in shadow", () => setShadow(name, shown)),
+    name !== "support" &&
+      button(shown.shadow ? "Stop shadow" : "Run in shadow", () => setShadow(name, shown)),
     button("Activate", () => activate(name, shown.version), ".primary"),
   ];
 }
@@ -57,7 +68,13 @@ export function versionsView({ name, versions }) {
   const [key, headline] = versions.flatMap(({ metrics }) => Object.entries(metrics))[0] ?? [];
   const shadow = versions.find((each) => each.shadow);
   const columns = [
-    column("Version", (each) => el("span.row", link(`Version ${each.version}`, address(`models/${name}`, { version: each.version })), statusBadges(each))),
+    column("Version", (each) =>
+      el(
+        "span.row",
+        link(`Version ${each.version}`, address(`models/${name}`, { version: each.version })),
+        statusBadges(each),
+      ),
+    ),
     column("Made", (each) => el("time", moment(each.created_at))),
     column("By", (each) => each.created_by),
     column("Mode", (each) => capital(each.mode)),
@@ -65,7 +82,14 @@ export function versionsView({ name, versions }) {
     ...(key ? [numeric(headline.label, (each) => rounded(each.metrics[key]?.value))] : []),
   ];
   return [
-    panel({ title: "Versions", note: "A version never changes once it is made." }, table("All versions", columns, versions)),
-    shadow && panel({ title: `Version ${shadow.version} in shadow`, note: "On the orders answered since it started." }, region(() => shadowFigures(name))),
+    panel(
+      { title: "Versions", note: "A version never changes once it is made." },
+      table("All versions", columns, versions),
+    ),
+    shadow &&
+      panel(
+        { title: `Version ${shadow.version} in shadow`, note: "On the orders answered since it started." },
+        region(() => shadowFigures(name)),
+      ),
   ];
 }

@@ -22,9 +22,15 @@ const milliseconds = (value) => (value === null ? NONE : `${rounded(Number(value
 
 function demoNotice(models) {
   const demos = models.filter(({ demo }) => demo).map(({ name }) => name);
-  return demos.length > 0 && notice("warn", el("strong", `Demo ${demos.length > 1 ? "models are" : "model is"} active for ${list(demos)}. `),
-    "A demo model learned from synthetic data, so its answers say nothing of your shop. ",
-    may("train") && link("Train on your own orders", address("train")));
+  return (
+    demos.length > 0 &&
+    notice(
+      "warn",
+      el("strong", `Demo ${demos.length > 1 ? "models are" : "model is"} active for ${list(demos)}. `),
+      "Answers rest on synthetic data. ",
+      may("train") && link("Train on your own orders", address("train")),
+    )
+  );
 }
 
 function concerns(requests, drifts, kept) {
@@ -37,34 +43,60 @@ function concerns(requests, drifts, kept) {
 }
 
 function volumePlot(title, spans, period, series) {
-  if (!series.some(({ y }) => y.some(Boolean))) return empty(`Nothing in the last ${period.title}`, `${title} appear here as checkout asks for them.`);
-  return plot({ title, labels: spans.map(({ start }) => period.label(start)), series, stacked: true, yFormat: count, legend: true });
+  if (!series.some(({ y }) => y.some(Boolean)))
+    return empty(`Nothing in the last ${period.title}`, `${title} appear here as checkout asks for them.`);
+  return plot({
+    title,
+    labels: spans.map(({ start }) => period.label(start)),
+    series,
+    stacked: true,
+    yFormat: count,
+    legend: true,
+  });
 }
 
 function volumes(spans, period) {
   const bars = (name, tone, key) => ({ name, tone, style: "bars", y: spans.map((span) => span[key]) });
-  const decisions = [bars("Approved", "good", "approve"), bars("Reviewed", "warn", "review"), bars("Declined", "bad", "decline")];
-  return el("div.columns.level",
+  const decisions = [
+    bars("Approved", "good", "approve"),
+    bars("Reviewed", "warn", "review"),
+    bars("Declined", "bad", "decline"),
+  ];
+  return el(
+    "div.columns.level",
     panel({ title: "Fraud decisions" }, volumePlot("Fraud decisions", spans, period, decisions)),
-    panel({ title: "Delivery promises" }, volumePlot("Delivery promises", spans, period, [bars("Promises made", "accent", "deliveries")])));
+    panel(
+      { title: "Delivery promises" },
+      volumePlot("Delivery promises", spans, period, [bars("Promises made", "accent", "deliveries")]),
+    ),
+  );
 }
 
 export async function overviewPage({ query }) {
   const chosen = query.period === "hours" ? "hours" : "days";
   // The slower figures are asked for at once, and drawn when they come.
-  const slower = Promise.all([get("/monitoring/fraud/drift"), get("/monitoring/delivery/drift"), get("/promises", { weeks: 4 })]);
+  const slower = Promise.all([
+    get("/monitoring/fraud/drift"),
+    get("/monitoring/delivery/drift"),
+    get("/promises", { weeks: 4 }),
+  ]);
   slower.catch(() => {}); // The region below reports it.
   const overview = await get("/monitoring/overview");
   const { requests, [chosen]: spans } = overview;
   const orders = total(spans, scored);
   const held = orders - total(spans, ({ approve }) => approve);
-  const figures = (kept) => stats([
-    ["Orders scored", count(orders), `In the last ${PERIODS[chosen].title}`],
-    ["Held or declined", percent(orders ? held / orders : null), plural(held, "order")],
-    ["Median latency", milliseconds(requests.p50_ms), requests.answered ? `99% within ${milliseconds(requests.p99_ms)}` : "No request since start-up"],
-    ["Failed requests", count(requests.failed), `${count(requests.refused)} refused, since start-up`],
-    kept,
-  ]);
+  const figures = (kept) =>
+    stats([
+      ["Orders scored", count(orders), `In the last ${PERIODS[chosen].title}`],
+      ["Held or declined", percent(orders ? held / orders : null), plural(held, "order")],
+      [
+        "Median latency",
+        milliseconds(requests.p50_ms),
+        requests.answered ? `99% within ${milliseconds(requests.p99_ms)}` : "No request since start-up",
+      ],
+      ["Failed requests", count(requests.failed), `${count(requests.refused)} refused, since start-up`],
+      kept,
+    ]);
   const status = el("span.row", "Overview");
   let headline = figures(["Promises kept", NONE]);
   const watch = region(async () => {
@@ -74,9 +106,21 @@ export async function overviewPage({ query }) {
     return el("div.tiles", driftPanel(fraud), driftPanel(delivery));
   }, redraw);
   return [
-    heading("h1", status, `As of ${hour(Date.now())}.`,
-      segments("Period", chosen, Object.entries(PERIODS).map(([period, { title }]) => [period, title, address("overview", { period })])),
-      button("Refresh", redraw)),
+    heading(
+      "h1",
+      status,
+      `As of ${hour(Date.now())}.`,
+      segments(
+        "Period",
+        chosen,
+        Object.entries(PERIODS).map(([period, { title }]) => [
+          period,
+          title,
+          address("overview", { period }),
+        ]),
+      ),
+      button("Refresh", redraw),
+    ),
     demoNotice(overview.models),
     headline,
     volumes(spans, PERIODS[chosen]),

@@ -25,14 +25,28 @@ function result({ model, version, activated, why, report }) {
 
 export function jobPage(id) {
   const view = region(async () => {
-    const job = await get(`/train/${id}`);
-    const top = heading("h1", el("span.row", `Training the ${job.model} model`, statusBadge(job.status)),
-      `Started ${moment(job.created_at)} by ${job.created_by}`, linkButton("Train another", address("train")));
-    if (job.status === "failed") return [top, notice("bad", job.error), el("p.muted", "The active model is untouched.")];
+    const job = await get(`/train/${encodeURIComponent(id)}`);
+    const top = heading(
+      "h1",
+      el("span.row", `Training the ${job.model} model`, statusBadge(job.status)),
+      `Started ${moment(job.created_at)} by ${job.created_by}`,
+      linkButton("Train another", address("train")),
+    );
+    if (job.status === "failed")
+      return [top, notice("bad", job.error), el("p.muted", "The active model is untouched.")];
     if (job.status === "succeeded") return [top, result(job)];
     setTimeout(() => view.isConnected && view.refresh(), POLL_MS);
-    return [top, panel({ title: job.step, note: "You can leave this page; training goes on.", actions: [percent(Math.round(100 * job.progress) / 100)] },
-      el("progress", { value: job.progress, "aria-label": "Training" }))];
+    return [
+      top,
+      panel(
+        {
+          title: job.step,
+          note: "You can leave this page; training goes on.",
+          actions: [percent(Math.round(100 * job.progress) / 100)],
+        },
+        el("progress", { value: job.progress, "aria-label": "Training" }),
+      ),
+    ];
   });
   return view;
 }

@@ -15,7 +15,9 @@ export class ApiError extends Error {
 
 /** A query string of the values that are set, with its question mark. */
 export function queryOf(values = {}) {
-  const text = String(new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== "")));
+  const text = String(
+    new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== "")),
+  );
   return text && `?${text}`;
 }
 

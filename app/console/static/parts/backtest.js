@@ -1,7 +1,7 @@
 // What a proposed policy or model would have done to recorded orders, beside what today's does.
 
 import { el } from "./dom.js";
-import { count, percent, plural, rounded, signedCount } from "./format.js";
+import { count, plural, rounded, signedCount } from "./format.js";
 import { column, empty, numeric, sentences, table } from "./widgets.js";
 
 // `better` is the sign of a change that a shop would welcome.
@@ -25,9 +25,15 @@ function change(difference, better) {
 }
 
 export function backtestFigures(backtest, before, after) {
-  const { orders, without_value, changed, outcomes, current, proposed, accuracy, notes } = backtest;
-  if (!orders) return empty("No orders to test on", "Once orders have been scored, this shows what a change would have done to them.");
-  const known = MEASURES.filter(({ key, money }) => proposed[key] !== null && !(money && without_value === orders));
+  const { orders, without_value, changed, changed_unknown, current, proposed, accuracy, notes } = backtest;
+  if (!orders)
+    return empty(
+      "No orders to test on",
+      "Once orders have been scored, this shows what a change would have done to them.",
+    );
+  const known = MEASURES.filter(
+    ({ key, money }) => proposed[key] !== null && !(money && without_value === orders),
+  );
   const columns = [
     column("Measure", ({ label }) => label),
     numeric(before, ({ key }) => count(current[key])),
@@ -35,9 +41,21 @@ export function backtestFigures(backtest, before, after) {
     numeric("Change", ({ key, better }) => change(proposed[key] - current[key], better)),
   ];
   return [
-    el("p", { role: "status" }, el("strong", `${count(changed)} of ${plural(orders, "order")}`), ` would be decided differently. ${percent(outcomes.unknown_share)} have no known outcome.`),
+    el(
+      "p",
+      { role: "status" },
+      el("strong", `${count(changed)} of ${plural(orders, "order")}`),
+      ` would be decided differently`,
+      changed > 0 && `, ${count(changed_unknown)} of them with no known outcome`,
+      ".",
+    ),
     table("Backtest figures", columns, known),
-    accuracy && el("p", `AUC: ${rounded(accuracy.recorded.auc)} as recorded, ${rounded(accuracy.proposed.auc)} for ${after.toLowerCase()}.`),
+    accuracy &&
+      accuracy.recorded.auc !== accuracy.proposed.auc &&
+      el(
+        "p",
+        `AUC: ${rounded(accuracy.recorded.auc)} as recorded, ${rounded(accuracy.proposed.auc)} with this model.`,
+      ),
     el("div.muted.small", sentences(notes)),
   ];
 }

@@ -1,5 +1,6 @@
 // Fields and buttons, and what the user sees while a request runs or when it fails.
 
+import { ApiError } from "./api.js";
 import { el, fill, uniqueId } from "./dom.js";
 import { notice } from "./widgets.js";
 
@@ -14,26 +15,45 @@ export function toast(text, tone = "plain") {
   setTimeout(() => message.remove(), TOAST_MS);
 }
 
+function causeOf(error) {
+  // Anything but the API's refusal is a fault in the console itself.
+  if (!(error instanceof ApiError)) reportError(error);
+  return error.message;
+}
+
 /** A labelled control. `shown` is what stands under the label, where that is more than the control. */
 export function field(label, control, hint, shown = control) {
   control.id = uniqueId();
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  return el("div.field", el("label", { for: control.id }, label), shown, hint && el("span.hint", { id: `${control.id}-hint` }, hint));
+  return el(
+    "div.field",
+    el("label", { for: control.id }, label),
+    shown,
+    hint && el("span.hint", { id: `${control.id}-hint` }, hint),
+  );
 }
 
 /** Choices are `[value, text]`. */
 export function select(choices, chosen, attributes = {}) {
-  return el("select", attributes, choices.map(([value, text]) => el("option", { value, selected: value === chosen }, text)));
+  return el(
+    "select",
+    attributes,
+    choices.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
+  );
 }
 
-export const numberBox = (value, attributes) => el("input", { type: "number", step: "any", value, ...attributes });
+export const numberBox = (value, attributes) =>
+  el("input", { type: "number", step: "any", value, ...attributes });
 export const numberIn = (box) => (box.value === "" ? null : box.valueAsNumber);
 
 /** A number box, with a slider that moves it through the rising values `stops`. Blank is the far end. */
 export function sliderField(label, box, stops, hint) {
   const slider = el("input", { type: "range", max: stops.length - 1, "aria-label": `${label}, slider` });
   function follow() {
-    slider.value = Math.max(0, stops.findLastIndex((stop) => stop <= (numberIn(box) ?? Infinity)));
+    slider.value = Math.max(
+      0,
+      stops.findLastIndex((stop) => stop <= (numberIn(box) ?? Infinity)),
+    );
     slider.ariaValueText = box.value || box.placeholder;
   }
   slider.addEventListener("input", () => (slider.ariaValueText = box.value = stops[slider.value]));
@@ -53,7 +73,7 @@ export function button(content, action, style = "") {
     try {
       await action();
     } catch (error) {
-      toast(error.message, "bad");
+      toast(causeOf(error), "bad");
     } finally {
       node.ariaBusy = null;
     }
@@ -71,9 +91,17 @@ export function form(attributes, submit, ...content) {
 
 /** Resolves to whether the user agreed. */
 export function confirmed(title, text, verb) {
-  const dialog = el("dialog", { "aria-label": title },
-    el("form.stack.tight", { method: "dialog" }, el("h2", title), el("p.muted", text),
-      el("div.row", el("button.button", "Cancel"), el("button.button.primary", { value: "yes" }, verb))));
+  const dialog = el(
+    "dialog",
+    { "aria-label": title },
+    el(
+      "form.stack.tight",
+      { method: "dialog" },
+      el("h2", title),
+      el("p.muted", text),
+      el("div.row", el("button.button", "Cancel"), el("button.button.primary", { value: "yes" }, verb)),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
@@ -88,9 +116,7 @@ export const skeleton = () => el("div.skeleton", { role: "progressbar", "aria-la
 
 export function failure(error, retry) {
   const mayPass = error.status === 0 || error.status >= 500;
-  // Anything but the API's refusal is a fault in the console itself.
-  if (error.status === undefined) reportError(error);
-  return notice("bad", el("div.heading", el("span", error.message), mayPass && button("Try again", retry)));
+  return notice("bad", el("div.heading", el("span", causeOf(error)), mayPass && button("Try again", retry)));
 }
 
 /**
@@ -129,9 +155,22 @@ export function paged(load) {
   };
   const node = region(async () => {
     const { content, next } = await load(cursors.at(-1));
-    return [content, el("div.row",
-      cursors.length > 0 && button("Previous", turn(() => cursors.pop())),
-      next != null && button("Next", turn(() => cursors.push(next))))];
+    return [
+      content,
+      el(
+        "div.row",
+        cursors.length > 0 &&
+          button(
+            "Previous",
+            turn(() => cursors.pop()),
+          ),
+        next != null &&
+          button(
+            "Next",
+            turn(() => cursors.push(next)),
+          ),
+      ),
+    ];
   });
   node.tabIndex = -1;
   return node;

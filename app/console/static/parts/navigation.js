@@ -23,8 +23,11 @@ export const linkButton = (text, href) => el("a.button", { href }, text);
 
 /** Links to sibling views, each `[key, text, href]`, with `chosen` marked. */
 function switcher(style, label, chosen, choices) {
-  return el(`nav.${style}`, { "aria-label": label }, choices.map(([key, text, href]) =>
-    el("a", { href, "aria-current": key === chosen && "page" }, text)));
+  return el(
+    `nav.${style}`,
+    { "aria-label": label },
+    choices.map(([key, text, href]) => el("a", { href, "aria-current": key === chosen && "page" }, text)),
+  );
 }
 
 export const tabs = (label, chosen, choices) => switcher("tabs", label, chosen, choices);

@@ -2,6 +2,7 @@
 
 import { el } from "./dom.js";
 import { compact, rounded } from "./format.js";
+import { roundTicks } from "./scales.js";
 
 const SERIES_TONES = ["accent", "warn", "good", "violet", "bad", "muted"];
 const LONGEST_LABEL = 18;
@@ -10,24 +11,35 @@ const MOST_MARKED_POINTS = 16;
 const STYLES = {
   line: (length) => ({ type: "line", borderWidth: 2, pointRadius: length <= MOST_MARKED_POINTS ? 2.5 : 0 }),
   curve: () => ({ type: "line", borderWidth: 2.25, pointRadius: 0 }),
-  reference: () => ({ type: "line", borderWidth: 1.25, borderDash: [5, 4], pointRadius: 0, pointStyle: "line" }),
-  points: (length) => ({ type: "line", showLine: false, borderWidth: 0, pointRadius: length > 100 ? 2 : 4.5 }),
+  reference: () => ({
+    type: "line",
+    borderWidth: 1.25,
+    borderDash: [5, 4],
+    pointRadius: 0,
+    pointStyle: "line",
+  }),
+  points: (length) => ({
+    type: "line",
+    showLine: false,
+    borderWidth: 0,
+    pointRadius: length > 100 ? 2 : 4.5,
+  }),
   bars: () => ({ type: "bar", borderRadius: 2, maxBarThickness: 40, categoryPercentage: 0.86 }),
   // Where the training rows lay: behind the other series, on a scale of its own.
-  backdrop: (_, labelled) => ({ type: labelled ? "bar" : "line", yAxisID: "backdrop", stepped: "before", fill: "origin", borderWidth: 0, pointRadius: 0 }),
+  backdrop: (_, labelled) => ({
+    type: labelled ? "bar" : "line",
+    yAxisID: "backdrop",
+    stepped: "before",
+    fill: "origin",
+    borderWidth: 0,
+    pointRadius: 0,
+  }),
 };
 const USUAL_TONES = { reference: "muted", backdrop: "shade" };
 
 const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const shortened = (label) => (label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label);
 const tick = (value) => (Math.abs(value) >= 10_000 ? compact(value) : rounded(value));
-
-/** Chart.js marks the very ends of an axis that stops at the data, which crowds the round ticks. */
-function withoutOddEnds(scale) {
-  const values = scale.ticks.map(({ value }) => value);
-  const step = values[2] - values[1];
-  if (values.length > 3) scale.ticks = scale.ticks.filter(({ value }) => Math.abs(value / step - Math.round(value / step)) < 1e-6);
-}
 
 function datasets({ series, labels }) {
   let coloured = 0;
@@ -44,16 +56,45 @@ function datasets({ series, labels }) {
   });
 }
 
-function scales({ labels, series, stacked, x_label, y_label, xFormat = tick, yFormat = tick, xScale, yScale }) {
+function scales({
+  labels,
+  series,
+  stacked,
+  x_label,
+  y_label,
+  xFormat = tick,
+  yFormat = tick,
+  xScale,
+  yScale,
+}) {
   const axis = (text) => ({ title: { display: Boolean(text), text }, border: { display: false }, stacked });
   const linesOnly = series.every(({ style }) => style !== "bars" && style !== "points");
   const along = labels
-    ? { type: "category", ticks: { autoSkipPadding: 14, maxRotation: 0, callback: (i) => shortened(labels[i]) } }
-    : { type: "linear", bounds: linesOnly ? "data" : "ticks", ticks: { maxTicksLimit: 7, maxRotation: 0, callback: xFormat }, afterBuildTicks: withoutOddEnds };
+    ? {
+        type: "category",
+        ticks: { autoSkipPadding: 14, maxRotation: 0, callback: (i) => shortened(labels[i]) },
+      }
+    : {
+        type: "linear",
+        bounds: linesOnly ? "data" : "ticks",
+        ticks: { maxTicksLimit: 7, maxRotation: 0, callback: xFormat },
+        afterBuildTicks: roundTicks,
+      };
   return {
-    x: { ...axis(x_label), grid: { display: false }, ...along, ...xScale, ticks: { ...along.ticks, ...xScale?.ticks } },
-    y: { ...axis(y_label), grid: { color: token("line"), drawTicks: false }, ticks: { maxTicksLimit: 6, padding: 8, callback: yFormat }, ...yScale },
-    backdrop: { display: false, axis: "y", min: 0, afterDataLimits: (scale) => (scale.max *= 2.2) },
+    x: {
+      ...axis(x_label),
+      grid: { display: false },
+      ...along,
+      ...xScale,
+      ticks: { ...along.ticks, ...xScale?.ticks },
+    },
+    y: {
+      ...axis(y_label),
+      grid: { color: ({ tick }) => token(tick?.value === 0 ? "faint" : "line"), drawTicks: false },
+      ticks: { maxTicksLimit: 6, padding: 8, callback: yFormat },
+      ...yScale,
+    },
+    backdrop: { display: false, axis: "y", min: 0, afterDataLimits: (scale) => (scale.max *= 2.5) },
   };
 }
 

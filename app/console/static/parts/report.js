@@ -13,7 +13,11 @@ const BLOCKS = {
   paragraph: ({ text }) => el("p", text),
   table: ({ columns, rows }, title) => {
     const kind = (i) => (i > 0 && rows.every((row) => FIGURE.test(row[i])) ? numeric : column);
-    return table(title, columns.map((name, i) => kind(i)(name, (row) => row[i])), rows);
+    return table(
+      title,
+      columns.map((name, i) => kind(i)(name, (row) => row[i])),
+      rows,
+    );
   },
   plot: (description) => el("figure", el("figcaption", description.title), plot(description)),
 };
@@ -31,12 +35,18 @@ function section({ title, blocks }) {
 }
 
 export function headlines(metrics) {
-  const figures = Object.values(metrics).slice(0, MOST_HEADLINES).map(({ label, value, low, high }) =>
-    [label, rounded(value), low != null && `${rounded(low)} to ${rounded(high)}`]);
+  const figures = Object.values(metrics)
+    .slice(0, MOST_HEADLINES)
+    .map(({ label, value, low, high }) => [
+      label,
+      rounded(value),
+      low != null && `${rounded(low)} to ${rounded(high)}`,
+    ]);
   return figures.length > 0 && stats(figures);
 }
 
-export const reportBody = (report) => el("div.stack", headlines(report.metrics), report.sections.map(section));
+export const reportBody = (report) =>
+  el("div.stack", headlines(report.metrics), report.sections.map(section));
 
 export function reportPage(report) {
   const { used, held_out } = report.rows;

@@ -1,14 +1,12 @@
 // An explanation as a waterfall: from the average order, one feature at a time, to this order.
 
 import { el } from "./dom.js";
-import { figure, percent, plural, rounded, signed } from "./format.js";
+import { figure, percent, plural, rounded, signed, times } from "./format.js";
 
 const MOST_STEPS = 10;
 
 const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
 const sum = (steps) => steps.reduce((total, step) => total + step.size, 0);
-
-export const times = (logEffect) => `×${rounded(Math.exp(logEffect))}`;
 
 function folded(steps) {
   if (steps.length <= MOST_STEPS) return steps;
@@ -23,18 +21,43 @@ function waterfall({ start, steps, first, last, unit, stepText, totalText }) {
   const span = Math.max(...stops) - low || 1;
   const along = (total) => `${(100 * (total - low)) / span}%`;
   const line = (style, label, from, to, text) =>
-    el(`tr.${style}`, el("th", { scope: "row" }, label),
-      el("td.track", el("div", { style: { "--left": along(Math.min(from, to)), "--right": along(Math.max(from, to)), "--end": along(to) } })),
-      el("td.numeric", text));
+    el(
+      `tr.${style}`,
+      el("th", { scope: "row" }, label),
+      el(
+        "td.track",
+        el("div", {
+          style: {
+            "--left": along(Math.min(from, to)),
+            "--right": along(Math.max(from, to)),
+            "--end": along(to),
+          },
+        }),
+      ),
+      el("td.numeric", text),
+    );
   const step = ({ name, value, size }, i) =>
-    line(size > 0 ? "raises" : "lowers", [name, value !== undefined && el("span.muted", " ", figure(value))], stops[i], stops[i + 1], stepText(size));
-  return el("table.waterfall",
+    line(
+      size > 0 ? "raises" : "lowers",
+      [name, value !== undefined && el("span.muted", " ", figure(value))],
+      stops[i],
+      stops[i + 1],
+      stepText(size),
+    );
+  return el(
+    "table.waterfall",
     el("thead", el("tr", el("th", "Feature"), el("td"), el("th.numeric", unit))),
-    el("tbody", line("total", first, start, start, totalText(start)), steps.map(step),
-      line("total", last, stops.at(-1), stops.at(-1), totalText(stops.at(-1)))));
+    el(
+      "tbody",
+      line("total", first, start, start, totalText(start)),
+      steps.map(step),
+      line("total", last, stops.at(-1), stops.at(-1), totalText(stops.at(-1))),
+    ),
+  );
 }
 
-const stepsOf = (contributions, size) => contributions.map((part) => ({ name: part.feature, value: part.value, size: size(part) }));
+const stepsOf = (contributions, size) =>
+  contributions.map((part) => ({ name: part.feature, value: part.value, size: size(part) }));
 
 /** With `whole`, as for the record, no feature is folded into "other features". */
 export function fraudWaterfall({ baseline_log_odds, contributions }, whole = false) {
@@ -67,7 +90,10 @@ export function deliveryWaterfall({ baseline, scale, contributions }, unit, whol
 export function wordsWaterfall({ words, other_words }) {
   return waterfall({
     start: 0,
-    steps: [...words.map(({ word, score }) => ({ name: word, size: score })), { name: "Other words", size: other_words }],
+    steps: [
+      ...words.map(({ word, score }) => ({ name: word, size: score })),
+      { name: "Other words", size: other_words },
+    ],
     first: "No words",
     last: "This message",
     unit: "Score",
