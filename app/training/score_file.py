@@ -110,10 +110,15 @@ class Oddities:
     def count(self, chunk: Chunk) -> Chunk:
         for feature in self._features:
             for oddity, rows in _oddities(feature, chunk.columns[feature.name]):
-                if found := np.count_nonzero(rows):
-                    self._counts[oddity] += int(found)
-                    self._first.setdefault(oddity, chunk.place(int(rows.argmax())))
+                self._add(oddity, rows, chunk)
+        for name, times in chunk.times.items():
+            self._add(f"{name} is blank, so the hour and weekday are missing.", np.isnat(times.local), chunk)
         return chunk
+
+    def _add(self, oddity: str, rows: Bools, chunk: Chunk) -> None:
+        if found := np.count_nonzero(rows):
+            self._counts[oddity] += int(found)
+            self._first.setdefault(oddity, chunk.place(int(rows.argmax())))
 
     def warnings(self) -> list[str]:
         absent = ", ".join(feature.name for feature in self._absent)

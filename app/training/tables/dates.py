@@ -31,6 +31,12 @@ def _parts(cells: pl.Series) -> pl.DataFrame:
     return tidy.str.extract_groups(_SPELT).struct.unnest()
 
 
+def resembles_date(cells: pl.Series) -> pl.Series:
+    """A quick first test, which versions such as 1.2.10 do not pass."""
+    numeric = r"\d{4}[-/.]\d\d?[-/.]\d|\d[-/]\d\d?[-/]\d\d|\d\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
+    return cells.str.normalize("NFKC").str.contains(rf"(?i){numeric}|{_MONTH}[-/., ]+\d")
+
+
 def is_date(cells: pl.Series) -> pl.Series:
     """Under some order of day, month and year."""
     orders: tuple[DateOrder, ...] = ("dmy", "mdy")

@@ -39,27 +39,36 @@ def find_header(source: Source, rows: Sequence[Row], lines: Sequence[int]) -> in
             raise source.fault("there is no header here", source.options.header_line)
         return found
     found = _likeliest(rows, filled)
-    if all(_VALUE.fullmatch(cell.strip()) for cell in rows[found] if cell.strip()):
+    if len(_values_in(rows[found])) == sum(bool(cell.strip()) for cell in rows[found]):
         raise source.fault("the first row holds values. Add column names, or set --header-line", lines[found])
     source.note(_TITLE, [lines[index] for index in filled if index < found])
     return found
 
 
 def _likeliest(rows: Sequence[Row], filled: list[int]) -> int:
-    """The first row of words that is as wide as the data. A title is narrower, or stands apart."""
-    width = median_low(extent(rows[index]) for index in filled[len(filled) // 2 :])
+    """The first row that is as wide as the data. A title is narrower, or stands apart."""
+    data = [rows[index] for index in filled[len(filled) // 2 :]]
+    width = max(median_low(map(extent, data)), min(2, median_low(map(len, data))))
     wide = [index for index in filled if extent(rows[index]) >= width and _is_mostly_filled(rows[index])]
-    words = [index for index in filled if not any(_VALUE.fullmatch(cell.strip()) for cell in rows[index])]
     if not wide:
         return filled[0]
-    first, above = wide[0], wide[0] - 1
-    if first not in words and above in words and extent(rows[above]) > max(1, width / 2):
-        return above  # A header that is shorter than its rows.
-    # In a table of two or three columns, "Exported,2026-01-04" is as wide as the header below the gap.
-    after_gap = next((index for index in wide if index > first and index - 1 not in filled), None)
-    if width <= 3 and after_gap in words and after_gap + 1 in wide and after_gap + 1 not in words:
-        return after_gap
+    first, above = wide[0], rows[wide[0] - 1] if wide[0] else ()
+    if _values_in(rows[first]) and not _values_in(above) and extent(above) > max(1, width / 2):
+        return first - 1  # A header that is shorter than its rows.
+    # Above a table of two or three columns, "Exported,2026-01-04" is as wide as the header.
+    after_gap = next((index for index in wide[1:] if index - 1 not in filled), None)
+    if width <= 3 and after_gap and after_gap + 1 in wide and not _values_in(rows[after_gap]):
+        shapes_above = [_values_in(row) for row in rows[:after_gap]]
+        if all(
+            _values_in(row) not in shapes_above for row in rows[after_gap + 1 : after_gap + 4] if extent(row)
+        ):
+            return after_gap
     return first
+
+
+def _values_in(row: Row) -> list[int]:
+    """The positions of the cells that hold a number or a date."""
+    return [position for position, cell in enumerate(row) if _VALUE.fullmatch(cell.strip())]
 
 
 def _is_mostly_filled(row: Row) -> bool:

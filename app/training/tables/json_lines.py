@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 
 from app.read_options import ReadOptions
-from app.training.tables.source import BLOCK_CELLS, Block, Source, open_text
+from app.training.tables.source import BLOCK_CELLS, Block, Source, open_text, unnamed
 
 
 class JsonLines(Source):
@@ -34,7 +34,7 @@ class JsonLines(Source):
             self.check_size(numbers[-1] * len(schema))
             for rows in (slice(start, start + step) for start in range(0, len(lines), step)):
                 frame = pl.read_ndjson("\n".join(lines[rows]).encode(), schema=schema)
-                yield Block(frame.get_columns(), np.array(numbers[rows]), share)
+                yield Block([unnamed(cells) for cells in frame], np.array(numbers[rows]), share)
 
     def _batches(self) -> Iterator[tuple[list[str], list[int], float]]:
         with open_text(self) as text:

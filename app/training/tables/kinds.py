@@ -3,7 +3,7 @@
 import polars as pl
 
 from app.training.tables.chunk import ColumnKind
-from app.training.tables.dates import is_date
+from app.training.tables.dates import is_date, resembles_date
 from app.training.tables.numerals import holds_codes, is_number
 from app.training.tables.words import is_missing, parse_booleans
 
@@ -12,6 +12,8 @@ STRAY_SHARE = 0.05
 # Cells that are tried against every spelling of a number or date.
 _TRIED = 1_000
 _LONGEST_LEVEL = 60
+_FEW_LEVELS = 12
+_NOT_LEVELS = ("None", "NULL", "null")
 
 
 def tolerable(strays: int, filled: int) -> bool:
@@ -24,6 +26,8 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
         return "number" if cells.is_not_nan().any() else None
     cells = cells.drop_nulls().cast(pl.String).str.strip_chars()
     if not cells.cast(pl.Float64, strict=False).is_finite().fill_null(False).all():
+        if _has_worded_levels(cells):
+            return "category"
         cells = cells.filter(~is_missing(cells))
     if cells.is_empty():
         return None
@@ -33,7 +37,7 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
     # One letter alone, such as F or N, is more likely a level.
     if parse_booleans(cells).is_not_null().all() and (cells.n_unique() > 1 or len(cells[0]) > 1):
         return "boolean"
-    dated = tried.filter(tried.str.contains(r"\d[-/., ]+\w+[-/., ]+\d|[a-z.] \d+\w*,? \d"))
+    dated = tried.filter(resembles_date(tried))
     # Words such as "Not yet delivered" often stand in a column of dates.
     if 2 * len(dated) > len(tried) and _mostly(is_date(dated)):
         return "time"
@@ -45,6 +49,15 @@ def is_partly_numbers(cells: pl.Series) -> bool:
     tried = cells.cast(pl.String).drop_nulls().unique(maintain_order=True).head(_TRIED)
     quantities = is_number(tried.str.replace(r"\s*[a-zA-Z]{1,7}$", ""))
     return quantities.sum() > max(20, len(tried) / 2) and not holds_codes(tried)
+
+
+def _has_worded_levels(cells: pl.Series) -> bool:
+    """As in "1, 2, more than 2" or "yes, no, unknown": a request will send those words too."""
+    if cells.n_unique() > _FEW_LEVELS or resembles_date(cells.unique()).any():
+        return False
+    worded = cells.filter(cells.str.contains(r"(?i)^(?:[^#]*[a-z]{4}|\d+\+$)") & ~cells.is_in(_NOT_LEVELS))
+    others = worded.filter(parse_booleans(worded).is_null())
+    return len(others) > others.n_unique()
 
 
 def _mostly(fits: pl.Series) -> bool:

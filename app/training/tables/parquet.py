@@ -9,7 +9,7 @@ import polars as pl
 
 from app.read_options import ReadOptions
 from app.training.findings import Finding
-from app.training.tables.source import BLOCK_CELLS, Block, Source
+from app.training.tables.source import BLOCK_CELLS, Block, Source, unnamed
 
 
 class Parquet(Source):
@@ -33,7 +33,11 @@ class Parquet(Source):
                 self.check_size(size)
                 lines = np.arange(done, done := done + frame.height) + 1
                 if frame.height:
-                    yield Block([_cells(frame[name]) for name in self.header], lines, done / self._rows)
+                    yield Block(
+                        [_cells(unnamed(frame.get_column(name))) for name in self.header],
+                        lines,
+                        done / self._rows,
+                    )
 
     def _scan(self) -> pl.LazyFrame:
         return pl.scan_parquet(self.path.absolute(), glob=False, hive_partitioning=False)

@@ -52,7 +52,8 @@ class Sheet:
         return block.cells[self._positions[self.require(name)]]
 
     def convert(self, block: Block, kinds: Mapping[str, ColumnKind], strict: Collection[str]) -> Chunk:
-        self._mark_of_file = self._mark_of_file or _shared_mark(block)
+        if self.source.laid_out:  # JSON has its own numbers, always with a point.
+            self._mark_of_file = self._mark_of_file or _shared_mark(block)
         columns: dict[str, Column] = {}
         times: dict[str, Times] = {}
         for name, kind in kinds.items():
@@ -143,8 +144,8 @@ class Sheet:
             return dates.parse_counts(counts)
         others = parsed["clock"].is_null().arg_true()
         spelt = cells.gather(others)
-        order = self._order(name, spelt)
-        return dates.parse_iso(cells.clone().scatter(others, dates.to_iso(spelt, order)))
+        mended = dates.parse_iso(dates.to_iso(spelt, self._order(name, spelt)))
+        return pl.DataFrame([column.scatter(others, mended[column.name]) for column in parsed])
 
     def _order(self, name: str, cells: pl.Series) -> dates.DateOrder:
         """As the option says, or any cell of the column, however late in the file."""

@@ -45,6 +45,11 @@ class Block:
         return Block([cells.gather(keep) for cells in self.cells], self.lines[keep], self.share)
 
 
+def unnamed(cells: pl.Series) -> pl.Series:
+    """Polars takes a series named "*" or "^a$" for a pattern."""
+    return cells.alias("")
+
+
 class Source(ABC):
     """One file. `header` holds its column names as written."""
 

@@ -53,6 +53,10 @@ def test_a_number_that_reads_two_ways_is_settled_by_its_file_or_an_option(cell, 
         (["90071992547409931", "90071992547409932"], ["90071992547409931", "90071992547409932"]),
         (["38", "40", "XL", "S"], ["38", "40", "XL", "S"]),
         (["de", "DE ", "DE", "NULL"], ["DE", "DE", "DE", None]),
+        (["Yes", "No", "Unknown", "Unknown"], ["Yes", "No", "Unknown", "Unknown"]),
+        (["1", "2"] * 50 + ["more than 2"] * 2, ["1", "2"] * 50 + ["more than 2"] * 2),
+        (["True", "None", "None"], [1, None, None]),
+        (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
         (["F", "F"], ["F", "F"]),
         (["Yes", "no", "", "TRUE", "N/A"], [1, 0, None, 1, None]),
         (["=1+1", "<script>"], ["=1+1", "<script>"]),
@@ -116,6 +120,11 @@ def test_dates(cell, expected, opened, values):
 @pytest.mark.parametrize("cell", ["1773446400", "1773446400000", "46095", "20260314"])
 def test_numbers_are_read_as_times_when_asked(cell, opened):
     assert opened(column(cell)).read({"x": "time"}).times["x"].instant.tolist() == [1773446400]
+
+
+def test_a_column_may_mix_spellings_and_words(opened, values):
+    read = values(opened(column("2026-03-04", "4-Mar-26", "2026-03-04", "Not yet delivered")))
+    assert read["x"] == [datetime.fromisoformat("2026-03-04")] * 3 + [None]
 
 
 def test_a_count_is_no_time(opened):

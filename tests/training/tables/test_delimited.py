@@ -55,6 +55,8 @@ def test_details_above_a_narrow_table_are_not_its_header(opened):
         "amount",
         "fraud",
     )
+    assert opened("Orders\na,b,c\n1,,\n2,,\n").names == ("a", "b", "c")
+    assert len(opened("a,b\n1,2\n\na,b\n3,4\n").read({})) == 2
     assert opened("a,b\nc,d\ne,f\n", header_line=2).names == ("c", "d")
 
 

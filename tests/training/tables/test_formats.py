@@ -119,6 +119,16 @@ def test_json_lines_may_differ_in_keys_and_types(opened, values, small_blocks):
     assert table.read({}).lines[-1] == 41
 
 
+def test_a_json_number_has_a_decimal_point_whatever_stands_beside_it(opened, values):
+    assert values(opened('{"a": 1.234, "b": "2,5"}\n')) == {"a": [1.234], "b": [2.5]}
+
+
+def test_any_name_is_only_a_name(opened, values):
+    columns = {"*": [1], "^a$": [2]}
+    for content in (parquet(pl.DataFrame(columns)), '{"*": 1, "^a$": 2}', "*,^a$\n1,2"):
+        assert values(opened(content)) == columns
+
+
 def test_parquet_types_mean_what_they_would_in_csv(opened, values):
     frame = pl.DataFrame(
         {
