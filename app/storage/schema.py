@@ -2,11 +2,16 @@
 
 import importlib
 import pkgutil
+from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy import Connection
 
 import app.storage
+from app.errors import Conflict
 from app.storage.database import Database, lock_administration, metadata
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def all_tables() -> sa.MetaData:
@@ -17,6 +22,27 @@ def all_tables() -> sa.MetaData:
 
 
 def migrate(database: Database) -> None:
+    """In one transaction and under a lock, so that replicas that start together migrate once."""
+    # A migration's file is named for its revision. Alembic is slow to import, and most starts need none.
+    revisions = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/*.py"))
+    with database.read() as connection:
+        found = _revision(connection)
+    if found == revisions[-1]:
+        return
+    if found not in (None, *revisions):
+        raise Conflict(f"The database has schema {found}, which is of a later release: upgrade Plainscore.")
+    from alembic import command
+    from alembic.config import Config
+
     with database.write() as connection:
         lock_administration(connection)
-        all_tables().create_all(connection)
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def _revision(connection: Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    return revision
