@@ -26,7 +26,7 @@ from app.synthetic.draws import Period
 from app.synthetic.shop import DEMO_OPTIONS, demo_model
 
 _DAYS = 42
-_ORDERS_A_DAY = 300
+_SALES_AT_ONCE = 2_000
 # These are placed at this very moment, so that the shadow model has something to be compared on.
 _LATEST_ORDERS = 50
 _REVIEWERS_BEHIND = 2 * clock.DAY
@@ -36,31 +36,31 @@ _ACTOR = "demo"
 Sale = dict[str, Any]
 
 
-def fill(settings: Settings) -> None:
+def fill(settings: Settings, orders_a_day: int = 300) -> None:
     with closing(Runtime(settings)) as runtime:
         prepare(settings, runtime.database)
         change_policy(
             runtime, {"review_at": 0.25, "decline_at": 0.85, "value_feature": "amount"}, None, _ACTOR
         )
         _add_linear_versions(runtime)
-        now = clock.now()
-        sales = _sales(now)
-        decisions = _decide(runtime, FRAUD_QUESTION, sales, (*orders.REQUIRED, *orders.OPTIONAL))
-        promises = _decide(runtime, DELIVERY_QUESTION, sales, (*parcels.REQUIRED, *parcels.OPTIONAL))
-        Chain(runtime.database).append(
-            [entry for pair in zip(promises, decisions, strict=True) for entry in pair]
-        )
-        rng = np.random.default_rng(_SEED)
-        reports = [
-            report
-            for sale, entry in zip(sales, decisions, strict=True)
-            for report, when in _what_follows(
-                sale, entry.record.decision, rng.uniform(2, settings.chargeback_days)
-            )
-            if when < now
-        ]
-        report_outcomes(runtime, reports, _ACTOR, Receipt())
+        now, chain = clock.now(), Chain(runtime.database)
+        for sales in _sales(now, orders_a_day).iter_slices(_SALES_AT_ONCE):
+            _trade(runtime, chain, sales.to_dicts(), now)
         refresh(runtime)
+
+
+def _trade(runtime: Runtime, chain: Chain, sales: Sequence[Sale], now: int) -> None:
+    """Promise, decide, and report what the shop has learned by now."""
+    promises = _decide(runtime, DELIVERY_QUESTION, sales, (*parcels.REQUIRED, *parcels.OPTIONAL))
+    decisions = _decide(runtime, FRAUD_QUESTION, sales, (*orders.REQUIRED, *orders.OPTIONAL))
+    chain.append([entry for pair in zip(promises, decisions, strict=True) for entry in pair])
+    reports = [
+        report
+        for sale, entry in zip(sales, decisions, strict=True)
+        for report, when in _what_follows(sale, entry.record.decision, runtime.settings.chargeback_days)
+        if when < now
+    ]
+    report_outcomes(runtime, reports, _ACTOR, Receipt())
 
 
 def _add_linear_versions(runtime: Runtime) -> None:
@@ -73,10 +73,10 @@ def _add_linear_versions(runtime: Runtime) -> None:
                 registry.set_shadow(connection, name, version, _ACTOR)
 
 
-def _sales(now: int) -> list[Sale]:
+def _sales(now: int, orders_a_day: int) -> pl.DataFrame:
     """Orders with their parcels. Lately the post has slowed, and a new way to pay has appeared."""
     midnight = clock.to_datetime(now - now % clock.DAY)
-    count, period = (_DAYS + 2) * _ORDERS_A_DAY, Period(midnight - timedelta(_DAYS), _DAYS + 2)
+    count, period = (_DAYS + 2) * orders_a_day, Period(midnight - timedelta(_DAYS), _DAYS + 2)
     parcel = parcels.parcels(count, _SEED, period).drop("order_id", "ordered_at", "items")
     rows = (
         orders.orders(count, _SEED, period)
@@ -92,7 +92,9 @@ def _sales(now: int) -> list[Sale]:
     return rows.with_columns(
         days=pl.col("days") * pl.when(slowed).then(1.3).otherwise(1),
         payment_method=pl.when(pays_later).then(pl.lit("pay_later")).otherwise("payment_method"),
-    ).to_dicts()
+        # How much of the chargeback window passes before the cardholder notices.
+        noticed_after=np.random.default_rng(_SEED).uniform(0.1, 1, rows.height),
+    )
 
 
 def _decide(
@@ -124,4 +126,7 @@ def _what_follows(sale: Sale, decision: str, chargeback_days: float) -> Iterator
         yield Report(order_id, "shipped_at", cleared + took // 4), cleared + took // 4
         yield Report(order_id, "delivered_at", cleared + took), cleared + took
         if sale["fraud"]:
-            yield Report(order_id, "fraud", True), at + int(chargeback_days * clock.DAY)
+            yield (
+                Report(order_id, "fraud", True),
+                at + int(sale["noticed_after"] * chargeback_days * clock.DAY),
+            )

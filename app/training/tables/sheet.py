@@ -29,6 +29,7 @@ class Sheet:
         self._marks: dict[str, numerals.Mark] = {}
         self._mark_of_file: numerals.Mark | None = None
         self._orders: dict[str, dates.DateOrder] = {}
+        self._read_before: set[tuple[str, ColumnKind]] = set()
 
     @property
     def names(self) -> list[str]:
@@ -68,6 +69,8 @@ class Sheet:
             else:
                 values = parse_booleans(cells) if kind == "boolean" else self._numbers(name, cells, block)
                 columns[name] = values.to_numpy(writable=True)
+            if values.count():
+                self._read_before.add((name, kind))
             if values.null_count() > cells.null_count():
                 self._account_for_strays(name, kind, cells, values, block.lines, name in strict)
         categories = frozenset(name for name, kind in kinds.items() if kind == "category")
@@ -81,12 +84,12 @@ class Sheet:
         rows = unread.filter(~is_missing(cells.gather(unread).cast(pl.String)))
         if rows.is_empty():
             return
-        strays, read = lines[rows.to_numpy()], values.count()
+        strays = lines[rows.to_numpy()]
         # Among dates, words such as "Not yet delivered" stand for "none", however many there are.
-        doubtful = (
-            int(cells.gather(rows).cast(pl.String).str.contains(r"\d").sum()) if kind == "time" else len(rows)
-        )
-        if strict or not read or not tolerable(doubtful, read + len(rows)):
+        doubtful = cells.gather(rows).cast(pl.String).str.contains(r"\d" if kind == "time" else "").sum()
+        # Inference saw only a sample, so reading allows twice its share.
+        rare = tolerable(int(doubtful), 2 * (values.count() + len(rows)))
+        if strict or not rare or (name, kind) not in self._read_before:
             more = f" here and in {len(rows) - 1:,} later cells" if len(rows) > 1 else ""
             advice = "" if strict or kind == "time" else ", or list the column in --categorical or --ignore"
             raise self.source.fault(
@@ -120,7 +123,8 @@ class Sheet:
             doubtful = marked.filter(numerals.reads_two_ways(cells.gather(marked)))
             if doubtful.is_empty():
                 return "point"
-            mark = self._mark_of_file or self._look_ahead_for_mark(name)
+            later = filter(None, map(numerals.evident_mark, self._column(name)))
+            mark = self._mark_of_file or next(later, None)
             separator = self.source.separator or ","
             if mark is None and (separator == ";" or (separator != "," and "," in cells[doubtful[0]])):
                 raise self.source.fault(
@@ -129,9 +133,6 @@ class Sheet:
                     block.lines[doubtful[0]],
                 )
         return self._marks.setdefault(name, mark or "point")
-
-    def _look_ahead_for_mark(self, name: str) -> numerals.Mark | None:
-        return next(filter(None, map(numerals.evident_mark, self._column(name))), None)
 
     def _times(self, name: str, cells: pl.Series) -> pl.DataFrame:
         if cells.dtype != pl.String:

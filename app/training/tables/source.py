@@ -61,6 +61,7 @@ class Source(ABC):
 
     def __init__(self, path: Path, options: ReadOptions, most_bytes: int | None) -> None:
         self.path, self.options, self._most_bytes = path, options, most_bytes
+        self.size = path.stat().st_size
         self._notes: dict[Finding, dict[int, int]] = {}
 
     @abstractmethod
@@ -108,7 +109,7 @@ class Text:
 
     @property
     def share(self) -> float:
-        return self._packed.tell() / self._source.path.stat().st_size
+        return self._packed.tell() / self._source.size
 
     def line(self) -> str:
         line = self._text.readline(LONGEST_ROW)

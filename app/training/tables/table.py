@@ -20,8 +20,9 @@ from app.training.tables.sheet import Sheet
 from app.training.tables.source import Block
 from app.training.tables.words import is_missing
 
-# Kinds are inferred from at least this many rows. A column that is blank so far is followed further.
+# Kinds are inferred from this many rows, or fewer of a wide table. A blank column is followed further.
 SURVEYED_ROWS = 50_000
+_SURVEYED_CELLS = 2_000_000
 
 
 def open_table(
@@ -85,14 +86,14 @@ class Table:
         for sheet in self._sheets:
             for name in kinds:
                 sheet.require(name)
-        sizes = np.array([sheet.source.path.stat().st_size for sheet in self._sheets])
-        ends = dict(zip(self._sheets, zip(np.cumsum(sizes), sizes, strict=True), strict=True))
+        before, total = {}, 0
+        for sheet in self._sheets:
+            before[sheet], total = total, total + sheet.source.size
         for index, (sheet, block) in enumerate(self._blocks()):
             chunk = sheet.convert(block, kinds, strict)
-            if "_opening" in vars(self) and index >= len(self._opening):
+            if self._kinds and index >= len(self._opening):
                 self._refuse_late_codes(sheet, block, chunk, kinds)
-            end, size = ends[sheet]
-            self.share_read = float((end - size * (1 - block.share)) / sizes.sum())
+            self.share_read = (before[sheet] + block.share * sheet.source.size) / total
             yield chunk
 
     def read(self, kinds: Mapping[str, ColumnKind], strict: Collection[str] = ()) -> Chunk:
@@ -102,11 +103,8 @@ class Table:
     def _note_later_columns(self) -> None:
         seen: set[str] = set()
         for sheet in self._sheets[1:]:
-            if new := [
-                name
-                for name in sheet.names
-                if not (name in seen or self.find(name) or sheet.is_unnamed(name))
-            ]:
+            unknown = (name for name in sheet.names if name not in seen and not self.find(name))
+            if new := [name for name in unknown if not sheet.is_unnamed(name)]:
                 seen.update(new)
                 noticed = f"the first file does not have {', '.join(new)}."
                 sheet.source.remark(Finding("columns skipped", noticed, "Left out.", tuple(new)))
@@ -125,16 +123,16 @@ class Table:
         opening, rows = [], 0
         for sheet, block in self._blocks():
             opening.append((sheet, block))
-            if (rows := rows + len(block.lines)) >= SURVEYED_ROWS or len(opening) * len(block.cells) > 2_000:
+            rows += len(block.lines)
+            if rows >= SURVEYED_ROWS or rows * len(block.cells) >= _SURVEYED_CELLS:
                 break
         return opening
 
     def _opening_cells(self, name: str) -> pl.Series:
         parts = [sheet.cells(block, name) for sheet, block in self._opening if sheet.find(name)]
-        mixed = len({part.dtype for part in parts}) != 1
-        return pl.concat(
-            [pl.Series(dtype=pl.String), *(part.cast(pl.String) for part in parts)] if mixed else parts
-        )
+        if len({part.dtype for part in parts}) != 1:
+            parts = [pl.Series(dtype=pl.String), *(part.cast(pl.String) for part in parts)]
+        return pl.concat(parts)
 
     def _is_blank_at_first(self, name: str) -> bool:
         return is_missing(self._opening_cells(name).cast(pl.String)).all()
