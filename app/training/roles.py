@@ -1,6 +1,7 @@
 """What the options make of each of a table's columns."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.core.counter_text import parse_counters
@@ -48,10 +49,10 @@ def assign_roles(table: Table, options: TrainingOptions) -> Roles:
     if clash := next((counter.name for counter in declared if counter.name in table.names), None):
         raise InvalidInput(f"the counter {clash} has the name of a column; give it another")
     counted = {table.require(name) for counter in declared for name in counter.identifiers}
-    ignored, kept = set(map(table.require, options.ignore)), set(map(table.require, options.keep))
+    ignored, kept = named_columns(table, options.ignore), named_columns(table, options.keep)
     if both := ignored & kept:
         raise InvalidInput(f"{min(both)} is named in both --ignore and --keep")
-    categorical = frozenset(map(table.require, options.categorical))
+    categorical = named_columns(table, options.categorical)
     excluded = {*own_kinds, *counted, *ignored}
     candidates: dict[str, ColumnKind] = {
         name: "category" if name in categorical or table.kind(name) == "text" else table.kind(name)
@@ -62,6 +63,18 @@ def assign_roles(table: Table, options: TrainingOptions) -> Roles:
         raise InvalidInput(f"{times[0]} holds times, which a model reads only through --time")
     wanted = frozenset(name for name in candidates if name in kept or _is_in_a_term(name, options))
     return Roles(target, time, weight, declared, own_kinds, candidates, wanted, categorical)
+
+
+def named_columns(table: Table, parts: Sequence[str]) -> frozenset[str]:
+    """A list was split at its commas, so "Weight, kg" is put together again where it names a column."""
+    longest, columns, start = 1 + max(name.count(",") for name in table.names), set(), 0
+    while start < len(parts):
+        length = next(
+            (n for n in range(longest, 1, -1) if table.find(", ".join(parts[start : start + n]))), 1
+        )
+        columns.add(table.require(", ".join(parts[start : start + length])))
+        start += length
+    return frozenset(columns)
 
 
 def _target_kind(table: Table, target: str, options: TrainingOptions) -> ColumnKind:

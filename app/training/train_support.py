@@ -14,6 +14,7 @@ from app.training.findings import Finding, Progress, counted
 from app.training.holdout import deal_folds
 from app.training.ledger import DROPPED, Ledger
 from app.training.report.support import write_report
+from app.training.roles import named_columns
 from app.training.row_hashes import Hashes, KeptHashes, hash_rows, surely_unseen
 from app.training.rows import Rows
 from app.training.screening.identifiers import without_card_numbers
@@ -78,7 +79,7 @@ def _compare(answers: list[list[str]], truth: list[str], weights: Floats) -> Com
 
 
 def _wordiest(table: Table, target: str, options: TrainingOptions) -> str:
-    taken = {target, *map(table.require, filter(None, (*options.ignore, options.weight)))}
+    taken = {target, options.weight and table.require(options.weight), *named_columns(table, options.ignore)}
     rows = table.sample(1_000)
     words = {
         name: sum(len((row[name] or "").split()) for row in rows) for name in table.names if name not in taken

@@ -58,6 +58,12 @@ def test_counters_become_features_and_their_identifiers_do_not(tmp_path):
     assert "device" in model.passed_over
 
 
+@pytest.mark.parametrize("name", ["Weight, kg", "Weight,kg"])
+def test_a_column_with_a_comma_in_its_name_can_be_listed(tmp_path, name):
+    table = parcels().rename({"weight_kg": name}).with_columns(x=pl.col("days") % 0.01)
+    assert names(fit(tmp_path, table, ignore=f"{name},x")) == ["distance_km"]
+
+
 def test_the_same_data_and_options_give_the_same_file(tmp_path):
     first, second = (encode(fit(tmp_path, orders(1_200), mode="auto")) for _ in range(2))
     assert first == second
