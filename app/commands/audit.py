@@ -53,7 +53,8 @@ def verify(
         )
     typer.echo(
         f"The record verifies. Answers recomputed: {found.recomputed:,}; erased: {found.erased:,}; "
-        f"events: {found.events:,}; expiries: {found.expiries:,}; chains: {found.chains:,}; models: {found.models:,}."
+        f"events: {found.events:,}; expiries: {found.expiries:,}; "
+        f"chains: {found.chains:,}; models: {found.models:,}."
     )
     if not checkpoints:
         typer.echo(

@@ -55,7 +55,7 @@ class Filters(Period):
     @model_validator(mode="before")
     @classmethod
     def _without_blank(cls, given: dict[str, object]) -> dict[str, object]:
-        """A form may leave one of the two blank. With neither filled in, a blank must not stand for everyone."""
+        """A form may leave one of the two blank, but a blank alone must not stand for everyone."""
         if any(map(given.get, _PEOPLE)):
             return {name: value for name, value in given.items() if value or name not in _PEOPLE}
         return given

@@ -1,4 +1,4 @@
-"""Deletes the beginning of each chain. An event first names the last record to go, so that the rest verifies."""
+"""Deletes the beginning of each chain. An event first names the last record to go, so the rest verifies."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""Finds records a page at a time. Every search walks an index in its own order, and stops at the page's end."""
+"""Finds records a page at a time. Every search walks an index in order, and stops at the page's end."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -59,7 +59,7 @@ def _leftovers(page: bytes) -> range | None:
 
 @contextmanager
 def _file_to_ourselves(path: Path, checkpointer: sqlite3.Connection) -> Iterator[None]:
-    """With the write lock held and the whole log copied back, the file is current and nothing else writes it."""
+    """With the write lock held and the log copied back, the file is current and nothing else writes it."""
     with _connect(path, _PATIENCE_SECONDS) as writer:
         for _ in _tries():
             writer.execute("BEGIN IMMEDIATE")

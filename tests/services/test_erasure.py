@@ -125,6 +125,9 @@ def test_postgresqls_data_files_hold_no_copy_after_the_rewrite_that_the_manual_g
         AND position(CAST(:mark AS bytea) IN pg_read_binary_file(pg_relation_filepath(oid))) > 0"""
     with in_thread(make_settings(database_url=postgresql_url)) as client:
         fill_in_marked_customer(client)
+        # PostgreSQL keeps its old samples of a table that is left empty.
+        predict(client, "B")
+        report(client, "B", shipped_at="2026-03-01")
         with client.runtime.database.engine.connect().execution_options(
             isolation_level="AUTOCOMMIT"
         ) as admin:
