@@ -1,10 +1,21 @@
-"""Chooses a model's terms and fits their tables."""
+"""Chooses a model's terms and fits their tables. docs/learning.md tells the method.
+
+linear, remedies, descent      linear mode
+auto, search, drift, sampling  auto mode's steps
+derived, crosses, screening    which terms are worth trying
+grids, priors, drafting,       tables, their smoothness and their weights
+  smoothing, polishing
+purifying, centring            from weights to readable terms
+design, losses, objective,     the solver, which sees only sums over rows
+  hessian, newton
+"""
 
 from collections.abc import Sequence
 
 from app.core.features import Feature
 from app.training.examples import Chunks, Examples
 from app.training.findings import Progress
+from app.training.learning.auto import fit_auto
 from app.training.learning.linear import fit_linear
 from app.training.learning.recipe import Learned, Recipe
 
@@ -12,7 +23,9 @@ __all__ = ["Learned", "Recipe", "learn", "refit"]
 
 
 def learn(features: Sequence[Feature], examples: Examples, recipe: Recipe, progress: Progress) -> Learned:
-    """`progress` is told the share of this call that is done."""
+    """Rows that have times must be in order of time. `progress` is told the share of this call that is done."""
+    if recipe.mode == "auto":
+        return fit_auto(recipe, features, examples, progress)
     progress("Fitting the weights", 0.0)
     return fit_linear(recipe, features, examples)
 

@@ -8,7 +8,7 @@ A column's name needs no quoting: text that is a name is never split.
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from app.core.features import Feature
@@ -25,6 +25,11 @@ _FORMS = "log(a), a^2, a>100, a/b, a-b or a*b"
 
 def shape_name(shape: Shape) -> str:
     return " × ".join(source.name for source in shape)
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def shape_key(shape: Shape) -> frozenset[str]:

@@ -17,9 +17,6 @@ from app.training.learning.declarations import Shape
 
 AT_ZERO, SLOPE = 1, 2
 
-# X'WX is dense. Past this many levels in all, the rarer ones keep only their diagonal entry.
-_LEVELS_IN_FULL = 1200
-
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -33,6 +30,8 @@ class Block:
     scale: float = 1.0
     # 1 if the table must rise along its axis, -1 if it must fall.
     direction: int = 0
+    # True where a prior ties the cells to each other, so that their X'WX must be kept in full.
+    tied: bool = False
 
     @property
     def shape(self) -> Shape:
@@ -43,8 +42,8 @@ class Block:
         return tuple(axis.size for axis in self.axes)
 
     @property
-    def is_category(self) -> bool:
-        return all(isinstance(axis, Levels) for axis in self.axes)
+    def has_levels(self) -> bool:
+        return any(isinstance(axis, Levels) for axis in self.axes)
 
     @cached_property
     def slopes(self) -> Bools:
@@ -95,8 +94,9 @@ def _touches(axis: Axis, columns: Columns) -> list[Touch]:
 
 
 class Design:
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self.blocks = tuple(blocks)
+    def __init__(self, blocks: Sequence[Block], levels_in_full: int) -> None:
+        """X'WX is dense, so past `levels_in_full` levels in all, the rarer keep only their diagonal entry."""
+        self.blocks, self._levels_in_full = tuple(blocks), levels_in_full
         ends = np.cumsum([1, *(len(block.free) for block in blocks)]).tolist()
         self.spans = tuple(map(slice, ends[:-1], ends[1:]))
         self.size: int = ends[-1]
@@ -107,16 +107,20 @@ class Design:
     @cached_property
     def dense(self) -> Ints:
         """The weights whose X'WX is kept in full. Levels are listed commonest first."""
-        wide = [span for block, span in self if any(isinstance(axis, Levels) for axis in block.axes)]
+        wide = [span for block, span in self if block.has_levels and not block.tied]
         widths = np.array([span.stop - span.start for span in wide])
-        most = _LEVELS_IN_FULL if widths.sum() <= _LEVELS_IN_FULL else 128
-        while most > 1 and np.minimum(widths, most).sum() > _LEVELS_IN_FULL:
+        most = self._levels_in_full
+        while most > 1 and np.minimum(widths, most).sum() > self._levels_in_full:
             most //= 2
         dense = np.ones(self.size, bool)
-        for block, span in self:
-            if block.is_category or (block.slopes.any() and span in wide):
-                dense[span][most:] = False
+        for span in wide:
+            dense[span][most:] = False
         return np.flatnonzero(dense)
+
+    @property
+    def steps_per_gram(self) -> int:
+        """Where X'WX is not known in full, the solver needs a run of steps to learn the rest."""
+        return 1 if len(self.dense) == self.size else 12
 
     @cached_property
     def steps(self) -> Floats:

@@ -26,6 +26,16 @@ class Hessian:
         solved[self._dense] = cho_solve((self._factor, True), vectors[self._dense], check_finite=False)
         return solved
 
+    def whitened(self, rows: csr_array | Floats) -> Floats:
+        """E with E E' = X H⁻¹ X', over the dense weights."""
+        whitened: Floats = rows[:, self._dense] @ self._inverse_factor.T
+        return whitened
+
+    @cached_property
+    def _inverse_factor(self) -> Floats:
+        inverse: Floats = lapack.dtrtri(self._factor, lower=True)[0]
+        return inverse
+
     @cached_property
     def _inverse(self) -> Floats:
         """Only the lower triangle is filled."""

@@ -20,12 +20,14 @@ from app.training.learning.centring import cell_masses, centred, slot_shares
 from app.training.learning.declarations import Shape, Wishes, shape_name
 from app.training.learning.descent import descend
 from app.training.learning.design import AT_ZERO, SLOPE, Block, Design
+from app.training.learning.hessian import Hessian
 from app.training.learning.losses import LogLoss, Squares
 from app.training.learning.newton import minimise
 from app.training.learning.objective import Batch, Objective, Streamed
 from app.training.learning.recipe import Learned, Recipe
 
 MOST_CELLS = 250_000
+_LEVELS_IN_FULL = 1000
 # As a share of the constant model's loss.
 _TOLERANCE = 1e-13
 _DESCENT_TOLERANCE = 1e-16
@@ -37,7 +39,8 @@ def fit_linear(
     wishes, by_name = Wishes.of(recipe, features), {feature.name: feature for feature in features}
     blocks = [_block(shape, by_name, examples, wishes) for shape in wishes.starting_shapes(features)]
     masses = cell_masses(blocks, examples, chunks)
-    design = Design([_freed(block, mass, recipe.l2 > 0) for block, mass in zip(blocks, masses, strict=True)])
+    blocks = [_freed(block, mass, recipe.l2 > 0) for block, mass in zip(blocks, masses, strict=True)]
+    design = Design(blocks, _LEVELS_IN_FULL)
     weights, findings = _solve(recipe, design, examples, chunks)
     tables = [block.table(weights[span]) for block, span in design]
     baseline, terms = centred(float(weights[0]), design.blocks, tables, masses)
@@ -61,7 +64,7 @@ def _block(shape: Shape, features: Mapping[str, Feature], examples: Examples, wi
         return block
     shift = float(np.median(values)) if all(isinstance(axis, Line) for axis in axes) else 0.0
     reach = float(np.abs(values - shift).max())
-    scale = reach * float(np.sqrt(np.mean(((values - shift) / reach) ** 2))) if reach else 1.0
+    scale = reach * float(np.sqrt(np.mean(((values - shift) / reach) ** 2))) if reach > 1e-100 else 1.0
     return replace(block, shift=shift, scale=scale)
 
 
@@ -72,7 +75,9 @@ def _freed(block: Block, mass: Floats, penalised: bool) -> Block:
     for along, (axis, shares) in enumerate(zip(block.axes, slot_shares(block.axes, mass), strict=True)):
         free = shares > 0
         if isinstance(axis, Line):
-            free[:] = free[MISSING] and free[AT_ZERO] and len(block.axes) == 1, False, True
+            # In a product of two numbers, a missing one counts as the usual product.
+            has_gaps = free[MISSING] and free[AT_ZERO] and (len(block.axes) == 1 or block.has_levels)
+            free[:] = has_gaps, False, True
             slots = np.moveaxis(reached, along, 0)
             slots[SLOPE] = slots[AT_ZERO]
         else:
@@ -111,11 +116,13 @@ def _solve(
             noticed = f"Gradient descent had not settled after {recipe.epochs:,} epochs."
             findings.append(Finding("convergence", noticed, "Its last weights were kept. Allow more epochs."))
         return weights, findings
-    gram = None if recipe.task == "fraud" else origin.gram
-    steps_per_gram = 1 if len(design.dense) == design.size and recipe.task == "fraud" else 25
-    return minimise(
-        objective, weights, _TOLERANCE * origin.value, gram=gram, steps_per_gram=steps_per_gram
-    ), findings
+    tolerance = _TOLERANCE * origin.value
+    if recipe.task == "fraud":
+        return minimise(objective, weights, tolerance, steps_per_gram=design.steps_per_gram), findings
+    # For least squares X'WX does not change.
+    assert origin.gram is not None
+    hessian = Hessian(origin.gram, objective.penalty, design.dense)
+    return minimise(objective, weights, tolerance, hessian=hessian, steps_per_gram=None), findings
 
 
 def _tobit(objective: Objective, sample: Batch, weights: Floats) -> Squares:

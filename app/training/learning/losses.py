@@ -53,3 +53,60 @@ class Squares:
             slope[~arrived] = -self.spread * hazard
             curvature[~arrived] = np.clip(hazard * (hazard + z), 0.0, 1.0)
         return Derivatives(loss, slope, curvature)
+
+
+@dataclass(frozen=True)
+class RobustLog:
+    """The error of a log duration: squared within `width` of zero and absolute beyond, so it aims at the median.
+
+    With `gain` = 2 / `width` this is the log-logistic likelihood, in which a parcel on its way costs
+    -log P(later than this). The curvature given is the expected one, which no outlier can sway.
+    """
+
+    # A shorter duration, such as zero, counts as this one.
+    floor: float
+    width: float
+    gain: float
+    curvature: float
+
+    def errors(self, totals: Floats, target: Floats) -> Floats:
+        return totals - np.log(np.maximum(target, self.floor))
+
+    def at(self, totals: Floats, target: Floats, arrived: Bools | None) -> Derivatives:
+        z = self.errors(totals, target) * (2 / self.width)
+        too_early, share, _ = _softplus(-z)
+        if arrived is None:
+            loss, slope, curvature = too_early + z / 2, 0.5 - share, np.ones(len(z))
+        else:
+            loss = np.where(arrived, too_early + z / 2, too_early / 2)
+            slope = np.where(arrived, 0.5 - share, -share / 2)
+            curvature = np.where(arrived, 1.0, share)
+        return Derivatives(self.gain * self.width * loss, 2 * self.gain * slope, self.curvature * curvature)
+
+    def rescaled(
+        self, totals: Floats, target: Floats, arrived: Bools | None, weights: Floats, used: float
+    ) -> "RobustLog":
+        """The loss that suits these errors, when the fit has `used` that many degrees of freedom."""
+        errors = self.errors(totals, target)
+        if arrived is None:
+            arrived = np.ones(len(errors), bool)
+        count = max(weights @ arrived - used, weights @ arrived / 4, 1e-9)
+        # The logistic's scale s solves: the sum of error * d(loss)/d(error) = the number that arrived.
+        scale = max(float(weights @ np.abs(errors)) / count / 1.4, _LEAST_SCALE)
+        for _ in range(8):
+            slope = np.tanh(errors / (2 * scale))
+            moment = float(weights @ (errors * np.where(arrived, slope, (slope - 1) / 2))) / count
+            scale = max((scale + moment) / 2, scale / 2, _LEAST_SCALE)
+        if not arrived.all():
+            return RobustLog(self.floor, 2 * scale, 1 / scale, 1 / (3 * scale**2))
+        # A sharper loss is no likelihood. Scale it so that its curvature equals its slope's variance.
+        width = 2 * scale / SHARPNESS
+        spread = np.clip(
+            weights @ np.tanh(errors * (weights.sum() / count) ** 0.5 / width) ** 2 / weights.sum(), 0.2, 0.9
+        )
+        gain = (1 - spread) / width / spread
+        return RobustLog(self.floor, width, gain, gain * (1 - spread) / width)
+
+
+SHARPNESS = 2.0
+_LEAST_SCALE = 2e-3

@@ -13,7 +13,7 @@ import numpy as np
 
 from app.core.columns import Floats
 from app.training.learning.hessian import Hessian
-from app.training.learning.objective import Gram, Objective, Point
+from app.training.learning.objective import Objective, Point
 
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_HALVINGS = 40
@@ -25,24 +25,25 @@ def minimise(
     start: Floats,
     tolerance: float,
     *,
-    gram: Gram | None = None,
-    steps_per_gram: int = 1,
+    hessian: Hessian | None = None,
+    steps_per_gram: int | None = 1,
     most_steps: int = 200,
 ) -> Floats:
-    """Stops once a further step promises less than `tolerance`. A given `gram` stands in for the first."""
-    point = objective.at(start, with_gram=gram is None)
-    if gram is not None:
-        point = point._replace(gram=gram)
+    """Stops once a further step promises less than `tolerance`. A given `hessian` stands in for the first."""
+    point = objective.at(start, with_gram=hessian is None)
     history: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED_STEPS)
     for count in range(1, most_steps + 1):
         if point.gram is not None:
             hessian = Hessian(point.gram, objective.penalty, objective.design.dense)
             history.clear()
+        assert hessian is not None
         step = pinned_step(partial(_solve, hessian, history), point, objective.design.steps)
         decrement = -float(point.gradient @ step)
         if decrement / 2 <= tolerance:
             return point.weights + step
-        reached = _line_search(objective, point, step, with_gram=count % steps_per_gram == 0)
+        reached = _line_search(
+            objective, point, step, with_gram=bool(steps_per_gram and count % steps_per_gram == 0)
+        )
         if reached is None:
             break
         moved, turned = reached.weights - point.weights, reached.gradient - point.gradient

@@ -13,6 +13,8 @@ from app.training.examples import Chunks, Examples, Sums
 from app.training.learning.design import Design
 from app.training.learning.losses import Derivatives, Loss
 
+# Rows laid out at once: as a sparse batch, and as a dense slab of it.
+_BATCH_ROWS = 32_768
 _SLAB_ROWS = 2048
 # Dense multiplication does about this many products in the time of one sparse product.
 _DENSE_ADVANTAGE = 200
@@ -51,14 +53,18 @@ class Rows(Protocol):
 @dataclass(frozen=True)
 class Streamed:
     design: Design
-    chunks: Chunks
+    rows: Chunks | Examples
 
     def total(self, measure: Callable[[Batch], Sums]) -> Sums:
-        return self.chunks.total(partial(_measure_chunk, self.design, measure))
+        measure_chunk = partial(_measure_chunk, self.design, measure)
+        return measure_chunk(self.rows) if isinstance(self.rows, Examples) else self.rows.total(measure_chunk)
 
 
 def _measure_chunk(design: Design, measure: Callable[[Batch], Sums], chunk: Examples) -> Sums:
-    return measure(Batch.of(design, chunk))
+    sums = measure(Batch.of(design, chunk[:_BATCH_ROWS]))
+    for start in range(_BATCH_ROWS, len(chunk), _BATCH_ROWS):
+        sums = tuple(map(np.add, sums, measure(Batch.of(design, chunk[start : start + _BATCH_ROWS]))))
+    return sums
 
 
 class Gram(NamedTuple):
@@ -66,6 +72,9 @@ class Gram(NamedTuple):
 
     dense: Floats
     diagonal: Floats
+
+    def times(self, factor: float) -> "Gram":
+        return Gram(self.dense * factor, self.diagonal * factor)
 
 
 class Point(NamedTuple):

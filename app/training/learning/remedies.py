@@ -1,15 +1,16 @@
 """Where the rows cannot pin a linear model's weights down: notice it, add the least penalty that does, say so."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array, diags_array
 
+from app.core.axes import MISSING
 from app.core.columns import Bools, Floats
 from app.core.sources import Plain
 from app.training.findings import Finding
-from app.training.learning.declarations import columns_read, shape_name
+from app.training.learning.declarations import columns_read, listed, shape_name
 from app.training.learning.design import Block, Design
 from app.training.learning.hessian import Hessian
 from app.training.learning.newton import minimise
@@ -21,7 +22,7 @@ _EXACT, _NEAR = 1e-11, 1e-5
 # A normal prior with a deviation of 2.5 log-odds for a level, or for one deviation of a number.
 _WEAK_RIDGE = 1 / 2.5**2
 # Under separation the curvature along some direction vanishes as the fit goes on.
-_SEPARATED_VARIANCE_GROWTH = 300.0
+_SEPARATED_VARIANCE_GROWTH = 10.0
 
 
 def for_collinearity(
@@ -30,14 +31,14 @@ def for_collinearity(
     """Of all the weights that fit equally well, prefer the smallest."""
     design, findings = objective.design, []
     assert origin.gram is not None
-    unpenalised = objective.penalty.diagonal() == 0
-    for block, span in design:
-        if unpenalised[span].any() and not np.isin(np.arange(span.start, span.stop), design.dense).all():
-            objective = _with_ridge(objective, [span], row_weight)
-            noticed = f"{_names([block])} has {len(block.free):,} levels, too many to pin each one down."
-            findings.append(
-                _finding("many levels", [block], noticed, "Its weights were given an L2 penalty of 1.")
-            )
+    loose_levels = objective.penalty.diagonal() == 0
+    loose_levels[design.dense] = False
+    if wide := [block for block, span in design if loose_levels[span].any()]:
+        objective = _with_ridge(objective, wide, row_weight)
+        noticed = f"There are too many levels in {_names(wide)} to pin each one down."
+        findings.append(
+            _finding("many levels", wide, noticed, "Their weights were given an L2 penalty of 1.")
+        )
 
     # With the intercept taken out, X'WX is the columns' covariance.
     dense, gram = design.dense[1:], origin.gram.dense
@@ -56,9 +57,20 @@ def for_collinearity(
     projection[np.abs(projection) < 1e-14] = 0.0
     held = coo_array(projection * np.outer(deviations, deviations))
     penalty = coo_array((held.data, (dense[held.row], dense[held.col])), shape=objective.penalty.shape)
-    for group in _groups(design, np.abs(projection) > 1e-3):
+    tied = np.abs(projection) > 1e-3
+    by_value = np.zeros(design.size, bool)
+    by_value[dense] = (
+        tied.any(axis=0) & np.concatenate([block.free != MISSING for block in design.blocks])[dense - 1]
+    )
+    for group in _groups(design, tied):
         if len(group) > 1:
-            noticed = f"{_names(group)} carry the same information, in whole or in part."
+            only_blanks = not any(by_value[span].any() for block, span in design if block in group)
+            how = (
+                "are blank in the same rows"
+                if only_blanks
+                else "carry the same information, in whole or in part"
+            )
+            noticed = f"{_names(group)} {how}."
             done = "Of the weights that fit equally well the smallest were taken, so they share the effect."
             findings.append(_finding("collinearity", group, noticed, done))
     return replace(objective, penalty=objective.penalty + penalty.tocsr()), findings
@@ -69,25 +81,16 @@ def for_separation(
 ) -> tuple[Objective, Floats, list[Finding]]:
     """Penalise the terms whose weights run off to infinity. Also gives weights close to the optimum."""
     design, separating = objective.design, []
-    assert origin.gram is not None
-    before = Hessian(origin.gram, objective.penalty, design.dense).variances
-    steps_per_gram = 1 if len(design.dense) == design.size else 5
     while True:
-        weights = minimise(
-            objective, origin.weights, 1e-5 * row_weight, gram=origin.gram, steps_per_gram=steps_per_gram
-        )
-        gram = objective.at(weights, with_gram=True).gram
-        assert gram is not None
-        variances = Hessian(gram, objective.penalty, design.dense).variances
-        loose = (variances > _SEPARATED_VARIANCE_GROWTH * before) & (variances * row_weight > 100)
+        near, variances_near = _approach(objective, origin.weights, 1e-4 * row_weight)
+        weights, variances = _approach(objective, near, 1e-7 * row_weight)
+        loose = variances > _SEPARATED_VARIANCE_GROWTH * variances_near
         reach = np.abs(weights) * loose
         suspects = {block: reach[span].max(initial=0.0) for block, span in design if block not in separating}
         if not any(suspects.values()):
             break
         found = [block for block, size in suspects.items() if size > max(suspects.values()) / 4]
-        objective = _with_ridge(
-            objective, [span for b, span in design if b in found], _WEAK_RIDGE * row_weight
-        )
+        objective = _with_ridge(objective, found, _WEAK_RIDGE * row_weight)
         separating += found
     if not separating:
         return objective, weights, []
@@ -98,10 +101,16 @@ def for_separation(
     return objective, weights, [_finding("separation", separating, noticed, done)]
 
 
-def _with_ridge(objective: Objective, spans: Iterable[slice], strength: float) -> Objective:
-    ridge = np.zeros(objective.design.size)
-    for span in spans:
-        ridge[span] = strength
+def _approach(objective: Objective, start: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """Weights within `tolerance` of the least loss, and their variances."""
+    weights = minimise(objective, start, tolerance, steps_per_gram=objective.design.steps_per_gram)
+    gram = objective.at(weights, with_gram=True).gram
+    assert gram is not None
+    return weights, Hessian(gram, objective.penalty, objective.design.dense).variances
+
+
+def _with_ridge(objective: Objective, blocks: Sequence[Block], strength: float) -> Objective:
+    ridge = strength * _marked(objective.design, [block in blocks for block in objective.design.blocks])
     return replace(objective, penalty=objective.penalty + diags_array(ridge).tocsr())
 
 
@@ -121,8 +130,7 @@ def _groups(design: Design, tied: Bools) -> list[list[Block]]:
 
 
 def _names(blocks: Sequence[Block]) -> str:
-    *others, last = (shape_name(block.shape) for block in blocks)
-    return f"{', '.join(others)} and {last}" if others else last
+    return listed(shape_name(block.shape) for block in blocks)
 
 
 def _finding(kind: str, blocks: Sequence[Block], noticed: str, done: str) -> Finding:

@@ -1,0 +1,101 @@
+"""Grows a model in rounds: propose derived numbers and crosses, fit them, keep those that hold."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from app.core.columns import Floats
+from app.core.sources import Source
+from app.training.examples import Examples
+from app.training.findings import Progress
+from app.training.learning.crosses import cross_candidates
+from app.training.learning.declarations import Shape, shape_key
+from app.training.learning.derived import DerivedNumbers
+from app.training.learning.drafting import Drafter
+from app.training.learning.drift import CLOCK
+from app.training.learning.objective import Batch
+from app.training.learning.screening import Screen
+from app.training.learning.smoothing import Draft, Fit, Part, smooth
+
+MOST_DERIVED = 8
+ROUNDS = 4
+DERIVED_PER_ROUND, CROSSES_PER_ROUND = 3, 5
+_MOST_SOURCES_CROSSED = 60
+# An addition stays if its log Bayes factor, plus a multiple of the loss that it saves on the held-out rows,
+# passes the bar. Later rows are the sterner test, so they count for more.
+BAR = 4.5
+HELD_OUT_WEIGHT, LATER_WEIGHT = 2.0, 4.0
+TURNS0, TURNS = 5, 3
+CAP = 1e9
+
+
+class Search:
+    def __init__(self, drafter: Drafter, rows: Examples, held_out: Examples, max_crosses: int) -> None:
+        self._drafter, self._rows, self._held_out, self._max_crosses = drafter, rows, held_out, max_crosses
+        self._tried: set[frozenset[str]] = set()
+        self._derived: DerivedNumbers | None = None
+
+    def run(self, start: Draft, progress: Progress) -> Draft:
+        fit = smooth(start, self._rows, TURNS0)
+        draft, given = fit.draft, len(start.parts)
+        self._tried.update(shape_key(part.block.shape) for part in start.parts)
+        for done in range(ROUNDS):
+            progress("Trying ratios and crosses", 0.2 + 0.6 * done / ROUNDS)
+            shapes = self._proposals(draft, _strongest_first(fit, draft), draft.parts[given:])
+            if not shapes:
+                break
+            self._tried.update(map(shape_key, shapes))
+            fit = smooth(self._drafter.extended(draft, shapes), self._rows, TURNS)
+            before = {part.block for part in draft.parts}
+            draft = replace(fit.draft, parts=(*fit.draft.parts[:given], *self._that_hold(fit, given)))
+            if before.issuperset(part.block for part in draft.parts):
+                break
+        return draft
+
+    def _proposals(self, draft: Draft, sources: list[Source], added: tuple[Part, ...]) -> list[Shape]:
+        screen, grids = Screen(draft, self._rows), self._drafter.grids
+        if self._derived is None:
+            plain = [grids.fine(source) for source in sources if source.name in grids.features]
+            self._derived = DerivedNumbers(plain, self._rows.columns, screen)
+        coarse = [grids.coarse(source) for source in sources[:_MOST_SOURCES_CROSSED]]
+        candidates = [
+            candidate
+            for candidate in (*self._derived.candidates(screen), *cross_candidates(screen, coarse))
+            if shape_key(candidate.shape) not in self._tried
+            and not self._drafter.wishes.objection(candidate.shape)
+        ]
+        crosses = sum(len(part.block.axes) > 1 for part in added)
+        return screen.best(
+            candidates,
+            curves=min(DERIVED_PER_ROUND, MOST_DERIVED - (len(added) - crosses)),
+            crosses=min(CROSSES_PER_ROUND, self._max_crosses - crosses),
+        )
+
+    def _that_hold(self, fit: Fit, given: int) -> Iterator[Part]:
+        """Every addition is judged again in each round, since a later one may say the same thing better."""
+        held_out = Batch.of(fit.draft.design, self._held_out)
+        weight = LATER_WEIGHT if CLOCK.name in self._held_out.columns else HELD_OUT_WEIGHT
+        loss = held_out_loss(fit.draft, held_out, fit.draft.weights)
+        for index, part in enumerate(fit.draft.parts[given:], given):
+            saved = held_out_loss(fit.draft, held_out, fit.weights_without(index)) - loss
+            if min(fit.evidence(index), CAP) + weight * saved > BAR:
+                yield part
+
+
+def held_out_loss(draft: Draft, rows: Batch, weights: Floats) -> float:
+    """The loss at the best intercept: the overall level drifts, and is no term's merit."""
+    totals = rows.matrix @ weights
+    for _ in range(4):
+        _, slopes, curvatures = draft.loss.at(totals, rows.target, rows.arrived)
+        totals -= np.clip(rows.weights @ slopes / (rows.weights @ curvatures + 1), -1, 1)
+    return float(rows.weights @ draft.loss.at(totals, rows.target, rows.arrived).loss)
+
+
+def _strongest_first(fit: Fit, draft: Draft) -> list[Source]:
+    """The sources of the draft's curves."""
+    kept = {part.block for part in draft.parts if len(part.block.axes) == 1}
+    curves = [
+        (fit.evidence(i), part.block.shape[0]) for i, part in enumerate(fit.draft.parts) if part.block in kept
+    ]
+    return [source for _, source in sorted(curves, key=lambda pair: -pair[0]) if source.name != CLOCK.name]
