@@ -1,8 +1,17 @@
+import math
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from app.core.axes import Knots, Levels
+from app.core.sources import Plain
+from app.core.terms import Cross, Curve
+from tests import handmade
 from tests.console import shop
 from tests.console.tabs import MARKUP
+from tests.servers import in_thread
 
 
 def active_version(client):
@@ -23,6 +32,32 @@ def test_a_curve_is_drawn_over_the_training_rows(tab, client):
     tab.sees("The words that point here")
     tab.is_sound()
     assert tab.page.evaluate("Object.keys(Chart.instances).length") == 0
+
+
+def test_a_long_tail_gets_a_log_axis_and_a_cross_is_a_table_of_its_effects(tab, make_settings):
+    plain = handmade.fraud_model()
+    amount = replace(plain.features[0], low=0.0, high=1e5, edges=(10.0, 100.0, 190.0), shares=(0.25,) * 4)
+    knots = Knots(Plain("amount"), (0.0, 200.0, 1e5))
+    odds = [[1, 1, 1, 1], [1, 1, 0.5, 2], [1, 1, 3, 4], [1, 1, 5, 6]]
+    terms = (
+        Curve(knots, np.array([0.0, -1.0, 1.0, 2.0])),
+        Cross(knots, Levels.one_each("country", ("DE", "NA")), np.log(odds)),
+    )
+    with in_thread(
+        make_settings(replace(plain, features=(amount, plain.features[2]), terms=terms))
+    ) as client:
+        tab.sign_in(client, "models")
+        for point in tab.plotted("amount")["Version 1"]:
+            assert point["y"] == pytest.approx(np.interp(10 * math.sinh(point["x"]), knots.knots, [-1, 1, 2]))
+        rows = tab.page.locator(".shaded tr")
+        expect(rows).to_have_count(4)
+        assert [text.split() for text in rows.all_inner_texts()] == [
+            ["DE", "25%", "NA", "25%", "missing", "50%"],
+            ["0", "50%", "×0.5", "×2", "×1"],
+            ["200", "38%", "×3", "×4", "×1"],
+            ["100,000", "12%", "×5", "×6", "×1"],
+        ]
+        tab.is_sound()
 
 
 def test_read_compare_shadow_activate_and_roll_back_a_version(tab, client):

@@ -136,8 +136,6 @@ export async function policyPage() {
   const unedited = JSON.stringify(draft());
   const entry = form({ oninput: edited }, edited, el("div.stack.tight", rules.fields));
   const fault = () => (entry.checkValidity() ? rules.fault() : "Each field needs a number within its range.");
-  // A fixed end lets the service reuse the orders it has loaded while a slider moves.
-  const until = new Date();
   const period = select(
     PERIODS.map((days) => [days, `Last ${days} days`]),
     90,
@@ -145,9 +143,10 @@ export async function policyPage() {
   );
   const backtest = region(async () => {
     if (fault()) return empty("Not a whole policy yet", fault());
-    const since = new Date(until - period.value * DAY_MS);
+    // Whole days, so that the service can reuse the orders it has loaded.
+    const since = new Date((Math.floor(Date.now() / DAY_MS) - period.value) * DAY_MS);
     return backtestFigures(
-      await post("/policy/backtest", { policy: draft(), since, until }),
+      await post("/policy/backtest", { policy: draft(), since }),
       "In force",
       "Proposed",
     );

@@ -1,7 +1,7 @@
 // Draws a training report, in the console and in the report's own HTML page.
 
 import { el } from "./dom.js";
-import { count, rounded } from "./format.js";
+import { rounded } from "./format.js";
 import { plot } from "./plots.js";
 import { column, heading, numeric, panel, stats, table } from "./widgets.js";
 
@@ -12,7 +12,8 @@ const FIGURE = /^[-−–+\d.,%\s()e]*$|^[-−\d.,%]+ \(?[-−\d.,%]* ?to [-−\
 const BLOCKS = {
   paragraph: ({ text }) => el("p", text),
   table: ({ columns, rows }, title) => {
-    const kind = (i) => (i > 0 && rows.every((row) => FIGURE.test(row[i])) ? numeric : column);
+    const figures = (i) => rows.filter((row) => FIGURE.test(row[i])).length;
+    const kind = (i) => (i > 0 && figures(i) > rows.length / 3 ? numeric : column);
     return table(
       title,
       columns.map((name, i) => kind(i)(name, (row) => row[i])),
@@ -49,7 +50,9 @@ export const reportBody = (report) =>
   el("div.stack", headlines(report.metrics), report.sections.map(section));
 
 export function reportPage(report) {
-  const { used, held_out } = report.rows;
-  const note = `Predicts ${report.target} · ${count(used)} rows, ${count(held_out)} of them held out to measure it`;
-  return el("main.page.stack", heading("h1", report.title, note), reportBody(report));
+  return el(
+    "main.page.stack",
+    heading("h1", report.title, "Training report · Plainscore"),
+    reportBody(report),
+  );
 }
