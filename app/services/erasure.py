@@ -37,7 +37,9 @@ class Erasure(BaseModel):
     records: int = Field(description="Decisions and predictions that were blanked.")
     orders: int
     list_entries: int = Field(description="Identifiers that were taken off the allow and block lists.")
-    files_cleaned: bool = Field(description="If false, the service keeps trying: a long read is in the way.")
+    files_cleaned: bool = Field(
+        description="Whether SQLite's files were wiped, or PostgreSQL vacuumed. If not, the service keeps trying."
+    )
 
 
 def erase(runtime: Runtime, subject: Subject, actor: str) -> Erasure:

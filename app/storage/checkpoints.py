@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from sqlalchemy import Connection
 
 from app.core import clock
+from app.errors import Conflict
 from app.storage.records import POSITION_BITS, public_id, records
 
 
@@ -36,11 +37,15 @@ class Checkpoint(BaseModel, frozen=True):
 
 def take(connection: Connection) -> Checkpoint:
     ends = [link_of(connection, last_id) for last_id in last_ids(connection)]
+    if not ends:
+        raise Conflict("The database holds no record: no service has used it.")
     return Checkpoint(format=1, taken_at=clock.to_datetime(clock.now()), chains=ends[::-1])
 
 
 def link_of(connection: Connection, record_id: int) -> Link:
-    at, digest = connection.execute(sa.select(records.c["at", "hash"]).where(records.c.id == record_id)).one()
+    at, digest = connection.execute(
+        sa.select(*records.c["at", "hash"]).where(records.c.id == record_id)
+    ).one()
     return Link(id=public_id(record_id), at=clock.to_datetime(at), hash=digest.hex())
 
 

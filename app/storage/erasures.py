@@ -44,7 +44,7 @@ def blank_some(
     else:
         theirs = records.c.customer_id == customer_id
     # The records that name the customer go last: after a crash, they lead back to the others.
-    query = sa.select(records.c["id", "order_id", "request"]).where(theirs).limit(_RECORDS_A_TRANSACTION)
+    query = sa.select(*records.c["id", "order_id", "request"]).where(theirs).limit(_RECORDS_A_TRANSACTION)
     found = connection.execute(query.order_by(records.c.customer_id.is_not(None)) if orders else query).all()
 
     record_ids = sorted(row.id for row in found)

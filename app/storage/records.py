@@ -117,7 +117,7 @@ class Record:
 
 COLUMNS = tuple(field.name for field in fields(Record))
 PERSONAL = ("order_id", "customer_id", "request", "derived", "salt")
-RECORD = records.c[COLUMNS]
+SELECT_RECORDS = sa.select(*records.c[COLUMNS])
 _numbers = struct.Struct(">qqqqqd").pack
 
 
@@ -151,7 +151,7 @@ def fetch(
     connection: Connection, *conditions: sa.ColumnElement[bool], most: int | None = None
 ) -> list[Record]:
     """The matching records, in the order of their ids."""
-    query = sa.select(RECORD).where(*conditions).order_by(records.c.id).limit(most)
+    query = SELECT_RECORDS.where(*conditions).order_by(records.c.id).limit(most)
     return [Record(*row) for row in connection.execute(query)]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.storage.records import CLOSED, RECORD, WAITING, Kind, Record, fetch, records, unindexed
+from app.storage.records import CLOSED, SELECT_RECORDS, WAITING, Kind, Record, fetch, records, unindexed
 
 Condition = sa.ColumnElement[bool]
 ANSWERS: tuple[Kind, ...] = ("fraud", "delivery")
@@ -59,7 +59,7 @@ def read_page(
 ) -> Page:
     """Merges one walk along an index for each condition. No record may meet two of them."""
     at, record_id = records.c.at, records.c.id
-    query = sa.select(RECORD).order_by(*((at, record_id) if oldest_first else (at.desc(), record_id.desc())))
+    query = SELECT_RECORDS.order_by(*((at, record_id) if oldest_first else (at.desc(), record_id.desc())))
     # The place narrows the period itself, since SQLite seeks by only one bound on each side.
     if after and oldest_first:
         since, query = max(since, after.at), query.where((at > after.at) | (record_id > after.id))
@@ -87,7 +87,7 @@ def _walks(search: Search) -> list[Condition]:
         return [records.c.kind == kind for kind in search.kinds]
     # Only a fraud decision can be flagged, and a prediction has no decision to match.
     closed = CLOSED & (records.c.decision == search.decision)
-    flagged = {"review": [WAITING, closed], "decline": [closed]}
+    flagged: dict[str, list[Condition]] = {"review": [WAITING, closed], "decline": [closed]}
     if "fraud" in search.kinds and search.decision in flagged:
         return flagged[search.decision]
     return [

@@ -30,6 +30,10 @@ def test_checkpoint_erase_export_and_verify_with_the_service_running_and_stopped
     assert failed.stdout == f"Record {last} was there at the checkpoint: its chain's end has been cut off.\n"
 
 
+def test_a_database_that_no_service_has_used_does_not_verify(postgresql_url):
+    assert "holds no record" in plainscore("audit", "verify", "--database-url", postgresql_url).stdout
+
+
 def test_neither_an_empty_checkpoint_nor_a_mistyped_folder_verifies(tmp_path):
     (tmp_path / "empty.json").touch()
     assert (

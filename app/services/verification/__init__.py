@@ -37,6 +37,8 @@ def verify(runtime: Runtime, checkpoints: Sequence[Checkpoint] = ()) -> Findings
         opened = {EVENT_CHAIN, *connection.scalars(sa.select(chains.c.number))}
         sound = sound_models(connection, ledger, findings)
         check_policies(connection, ledger, findings)
+    if not ends:
+        findings.fault("The database holds no record, not even of the service's first start.")
     unmet = {link.record_id: link for checkpoint in checkpoints for link in checkpoint.chains}
     for last_id in ends:
         findings.chains += 1

@@ -19,7 +19,7 @@ def sound_models(connection: Connection, ledger: Ledger, findings: Findings) -> 
     """The versions whose bytes are those that were added. No other is loaded, as loading could run code."""
     sound = set()
     rows = connection.execute(
-        sa.select(registry.versions.c["name", "version", "content"]).execution_options(yield_per=1)
+        sa.select(*registry.versions.c["name", "version", "content"]).execution_options(yield_per=1)
     )
     stored = {(name, version): registry.checksum(content) for name, version, content in rows}
     for name, version in sorted(stored.keys() | ledger.checksums.keys()):
