@@ -57,10 +57,11 @@ def orders(count: int, seed: int, period: Period | None = None) -> pl.DataFrame:
 
     size = np.clip(np.log(amount / 6_000), 0, 2.5)
     log_odds = (
-        -5.1
+        -5.25
         + category_risk
         + sum(choice.figures[0] for choice in (payment, mailbox, device))
         + 0.5 * size
+        + 0.5 * np.log(items)
         + new_account * (0.8 + 1.5 * size)
         + ~matches * (0.5 + 2.0 * express)
         + 2.6 * np.tanh(failed / 2)
