@@ -73,7 +73,7 @@ configs:
           transport http {
             dial_timeout 500ms
             # Shorter than the time after which a replica closes an idle connection.
-            keepalive 3s
+            keepalive 60s
           }
         }
       }

@@ -38,7 +38,7 @@ class Erasure(BaseModel):
     orders: int
     list_entries: int = Field(description="Identifiers that were taken off the allow and block lists.")
     files_cleaned: bool = Field(
-        description="Whether SQLite's files were wiped, or PostgreSQL vacuumed. If not, the service keeps trying."
+        description="SQLite was wiped, or PostgreSQL vacuumed. If not, the service keeps trying."
     )
 
 
