@@ -69,6 +69,8 @@ def create_app(settings: Settings | None = None) -> Gateway:
         version=version("plainscore"),
         lifespan=_lifespan,
         redoc_url=None,
+        # Spans and their logs would carry query strings and exceptions' messages, which can name a customer.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.runtime, app.direct = Runtime(settings or Settings()), DIRECT
     for area in _ROUTES:
