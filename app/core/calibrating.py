@@ -1,7 +1,7 @@
 """Fits a calibration to parcels: held-out rows in training, recent orders in service."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -104,6 +104,28 @@ def adjust(guide: Calibration, parcels: Parcels) -> Calibration:
         tables=tuple(map(_table, best.tables.values())),
         candidates=tuple(parcels.categories),
     )
+
+
+def error_at(guide: Calibration, parcels: Parcels, coverages: Sequence[float]) -> float:
+    """The mean of these quantiles of the parcels' errors, under the guide's bands."""
+    table = _pooled(errors_of(parcels, guide.offset, guide.bands)[0], guide)
+    return float(np.interp(coverages, COVERAGES[: len(table)], table).mean())
+
+
+def widths_only(calibration: Calibration) -> Calibration:
+    """Keeps how much each band and level varies, and forgets how early or late it was."""
+
+    def centred(table: Table) -> Table:
+        return _table(np.subtract(table, table[_MEDIAN]))
+
+    bands = replace(calibration.bands, shifts=(calibration.table[_MEDIAN],) * len(calibration.bands.knots))
+    tables = tuple(map(centred, calibration.tables))
+    return replace(calibration, bands=bands, table=centred(calibration.table), tables=tables)
+
+
+def shifted(calibration: Calibration, by: float) -> Calibration:
+    bands = replace(calibration.bands, shifts=_table(np.add(calibration.bands.shifts, by)))
+    return replace(calibration, bands=bands)
 
 
 def errors_of(parcels: Parcels, offset: float, bands: Bands) -> tuple[Errors, Ints]:

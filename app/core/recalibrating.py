@@ -12,9 +12,12 @@ from app.core.calibrating import (
     LOST_AFTER,
     Parcels,
     adjust,
+    error_at,
     errors_of,
     from_arrivals,
+    shifted,
     slow_durations,
+    widths_only,
     with_bands,
 )
 from app.core.columns import Bools, Floats
@@ -32,6 +35,9 @@ _ARRIVALS_IN_A_HALF_LIFE = 80
 # Past this share of old parcels with no arrival, silence says more about reporting than about lateness.
 _MOST_UNREPORTED = 0.25
 _FEWEST_OLD = 30
+_TREND_AT = (0.3, 0.5, 0.7, 0.8, 0.9)
+# A larger gap, as a log ratio, comes from a jump and not from a trend, and would overshoot.
+_LARGEST_LAG = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +81,24 @@ def recalibrate(hold_out: Calibration | None, recent: Recent) -> Calibration | N
     belief = _belief(recent, guide, slow)
     if (parcels.arrived & (belief > 0)).sum() < FEWEST_ARRIVALS:
         return None
+    recency = _recency(recent.ages, parcels.arrived & (belief > 0), _usual_slow(guide))
+    # Which routes ran late in training is soon out of date, and the final fit has learned it already.
+    guide = widths_only(guide)
     # Bands compare short journeys with long ones, which is fair only among orders old enough for both.
-    old_enough = (recent.ages >= np.quantile(slow, 0.9)) & (belief > 0)
-    guide = with_bands(guide, replace(parcels, weights=belief)[old_enough]) if old_enough.any() else guide
-    weights = belief * _recency(recent.ages, parcels.arrived & (belief > 0), _usual_slow(guide))
-    return adjust(guide, replace(parcels, weights=weights)[weights > 0])
+    if (old_enough := (recent.ages >= np.quantile(slow, 0.9)) & (belief > 0)).any():
+        guide = with_bands(guide, replace(parcels, weights=belief)[old_enough])
+    return _follow(guide, replace(parcels, weights=belief)[belief > 0], recency[belief > 0])
+
+
+def _follow(guide: Calibration, parcels: Parcels, recency: Floats) -> Calibration:
+    """Brown's double smoothing: under a steady trend, what weights of twice the half-life give lags as far
+    behind these weights as these lag behind the present."""
+    lately = replace(parcels, weights=parcels.weights * recency)
+    longer = replace(parcels, weights=parcels.weights * np.sqrt(recency))
+    # A change of pace belongs in the shifts: left in the table, it would be stretched.
+    fitted = adjust(shifted(guide, error_at(guide, lately, [0.5])), lately)
+    lag = error_at(fitted, lately, _TREND_AT) - error_at(fitted, longer, _TREND_AT)
+    return shifted(fitted, min(max(lag, -_LARGEST_LAG), _LARGEST_LAG))
 
 
 def _belief(recent: Recent, guide: Calibration, slow: Floats) -> Floats:

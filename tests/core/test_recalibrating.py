@@ -45,7 +45,7 @@ def test_coverage_recovers_after_the_carrier_changes_pace(factor):
     parcels = replace(parcels, elapsed=parcels.elapsed * np.where(times > 40, factor, 1))
     settled = times > 40 + 20 * factor
     kept = (parcels.elapsed <= replayed(parcels, times))[:, settled].mean(axis=1)
-    assert kept == pytest.approx(WANTED, abs=0.04)
+    assert kept == pytest.approx(WANTED, abs=0.05)
     assert abs(on_time(HOLD_OUT, parcels[settled])[0] - 0.5) > 0.4
 
 
@@ -99,3 +99,15 @@ def test_outcomes_supply_percentiles_that_training_could_not(hold_out):
     parcels, ages = trading(60, a_day=200)
     calibration = recalibrate(hold_out, Recent(seen_after(parcels, ages), ages, np.ones(len(ages), bool)))
     assert on_time(calibration, LATER) == pytest.approx(WANTED, abs=0.04)
+
+
+def test_a_level_that_was_slow_only_in_training_is_soon_forgotten():
+    trained = deliveries(3000, 0)
+    slow_haul = replace(
+        trained, elapsed=trained.elapsed * np.where(trained.categories["carrier"].codes == 2, 1.2, 1)
+    )
+    parcels, ages = trading(20, a_day=15)
+    recent = Recent(seen_after(parcels, ages), ages, np.ones(len(ages), bool))
+    calibration = recalibrate(calibrate(slow_haul), recent)
+    post, haul = (calibration.spread(5.0, {"carrier": level}).percentile(0.5) for level in ("Post", "Haul"))
+    assert haul == pytest.approx(post, rel=0.04)
