@@ -4,7 +4,7 @@ import polars as pl
 
 from app.training.tables.chunk import ColumnKind
 from app.training.tables.dates import is_date, resembles_date
-from app.training.tables.numerals import holds_codes, is_number
+from app.training.tables.numerals import holds_codes, is_infinite, is_number
 from app.training.tables.words import is_missing, parse_booleans
 
 # A column keeps its kind though this share of its cells, or just one, cannot be read as that kind.
@@ -32,10 +32,10 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
     if cells.is_empty():
         return None
     tried = cells.gather_every(1 + len(cells) // _TRIED)
-    if _mostly(is_number(tried)):
+    if _mostly(is_number(tried) | is_infinite(tried)):
         return _kind_of_words(cells) if holds_codes(cells) else "number"
     # One letter alone, such as F or N, is more likely a level.
-    if parse_booleans(cells).is_not_null().all() and (cells.n_unique() > 1 or len(cells[0]) > 1):
+    if _are_booleans(cells) and (cells.n_unique() > 1 or len(cells[0]) > 1):
         return "boolean"
     dated = tried.filter(resembles_date(tried))
     # Words such as "Not yet delivered" often stand in a column of dates.
@@ -56,8 +56,13 @@ def _has_worded_levels(cells: pl.Series) -> bool:
     if cells.n_unique() > _FEW_LEVELS or resembles_date(cells.unique()).any():
         return False
     worded = cells.filter(cells.str.contains(r"(?i)^(?:[^#]*[a-z]{4}|\d+\+$)") & ~cells.is_in(_NOT_LEVELS))
-    others = worded.filter(parse_booleans(worded).is_null())
+    others = worded.filter(parse_booleans(worded).is_null() & ~is_infinite(worded))
     return len(others) > others.n_unique()
+
+
+def _are_booleans(cells: pl.Series) -> bool:
+    """One stray among many, such as a footer's, is borne. More are a third level."""
+    return parse_booleans(cells).null_count() <= min(1, STRAY_SHARE * len(cells))
 
 
 def _mostly(fits: pl.Series) -> bool:

@@ -1,4 +1,4 @@
-"""Takes out the rows of a laid-out file that are not data: empty rows, repeated headers and a total."""
+"""Takes out the rows of a laid-out file that are not data: empty rows, repeated headers and totals."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,8 @@ from app.training.findings import Finding
 from app.training.tables.numerals import is_number
 from app.training.tables.source import Block, Source
 
-_TOTAL = r"(?i)^\s*(?:grand |sub-?)?(?:totals?|sum)\s*:?\s*$"
+_TOTAL = r"(?i)^\s*(?:grand |sub-?)?(?:totals?|sum|average)\s*:?\s*$"
+_CLOSING_ROWS = 6
 
 
 def data_blocks(source: Source, *, keep_empty_rows: bool = False) -> Iterator[Block]:
@@ -19,7 +20,7 @@ def data_blocks(source: Source, *, keep_empty_rows: bool = False) -> Iterator[Bl
             if not keep_empty_rows:
                 block = _skip(source, block, _rows_of(block, [""] * len(block.cells)), "an empty row.")
             block = _skip(source, block, _rows_of(block, source.header), "the header again.")
-            block = _skip(source, block, _total_row(block), "a row of totals.")
+            block = _skip(source, block, _closing_totals(block), "a row of totals.")
         if len(block.lines):
             yield block
 
@@ -44,12 +45,18 @@ def _rows_of(block: Block, wanted: list[str]) -> Ints:
     return rows
 
 
-def _total_row(block: Block) -> Ints:
-    """The file's last row, if it is the only one to begin with "Total" and the rest of it is numbers."""
-    if block.share == 1 and len(block.lines) > 1:
-        filled = [cells for cells in block.cells if (cells[-1] or "").strip()]
-        if len(filled) > 1 and filled[0].tail(1).str.contains(_TOTAL)[0]:
-            figures = pl.Series([cells[-1] for cells in filled[1:]])
-            if filled[0].str.contains(_TOTAL).sum() == 1 and is_number(figures).all():
-                return np.array([len(block.lines) - 1])
-    return np.array([], np.intp)
+def _closing_totals(block: Block) -> Ints:
+    """The first total among the file's last rows, and all after it, if those are totals or remarks too."""
+    count = len(block.lines)
+    last, closing = range(max(1, count - _CLOSING_ROWS) if block.share == 1 else count, count), count
+    for row in reversed(last):
+        filled = [cells for cells in block.cells if (cells[row] or "").strip()]
+        texts = pl.Series([cells[row] for cells in filled], dtype=pl.String)
+        figures = is_number(texts)
+        if filled and len(block.cells) > 1 and texts.head(1).str.contains(_TOTAL)[0] and figures[1:].all():
+            # Where earlier rows say "Total" too, it is a level, such as the name of a brand.
+            if not filled[0].head(last[0]).str.contains(_TOTAL).any():
+                closing = row
+        elif figures.any() or len(filled) == len(block.cells):
+            break
+    return np.arange(closing, count)

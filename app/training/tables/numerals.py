@@ -9,7 +9,7 @@ from app.core.columns import LARGEST_NUMBER
 Mark = Literal["point", "comma"]
 
 _CURRENCY = r"(?:(?:US|[ACR]|AU|CA|NZ|HK)?\p{Sc}|Rs\.?|kr\.?|zł|USD|EUR|GBP|INR|BRL|CHF|CAD|AUD|JPY|CNY)"
-_DECORATION = rf"^(?<sign>[-+(]?)\s*{_CURRENCY}\s*|\s*{_CURRENCY}(?<close>\)?)$"
+_DECORATION = rf"^(?<sign>[-+(]?)\s*{_CURRENCY}\s*|\s*(?:{_CURRENCY}|/-)(?<close>\)?)$"
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{0} '’]\d{{2,3}})*[{0} '’]\d{{3}}"
 _WRITTEN: dict[Mark, str] = {
     "point": rf"^[-+]?(?:(?:{_GROUPED.format(',')}|\d+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$",
@@ -18,7 +18,7 @@ _WRITTEN: dict[Mark, str] = {
 _GROUP_MARKS: dict[Mark, str] = {"point": "[, '’]", "comma": "[. '’]"}
 _TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}(?:e-2)?$"
 # These signs go with a decimal point, so ₹35,000 is thirty-five thousand.
-_POINT_CURRENCY = r"^[-(]?(?:[₹£$¥]|Rs)\D{0,2}\d+,\d{3}\)?$"
+_POINT_CURRENCY = r"^[-(]?(?:[₹£$¥]|Rs)\D{0,2}\d+,\d{3}(?:\)|/-)?$"
 # Whole numbers from here up are more likely identifiers than quantities.
 LONG_CODE = 10**13
 
@@ -38,6 +38,11 @@ def bare(cells: pl.Series) -> pl.Series:
 def is_number(cells: pl.Series) -> pl.Series:
     """Under either decimal mark."""
     return bare(cells).str.contains("|".join(_WRITTEN.values()))
+
+
+def is_infinite(cells: pl.Series) -> pl.Series:
+    """As a program writes a division by zero."""
+    return cells.str.contains(r"(?i)^\s*[-+]?inf(?:inity)?\s*$")
 
 
 def holds_codes(cells: pl.Series) -> bool:

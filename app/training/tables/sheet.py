@@ -19,6 +19,11 @@ from app.training.tables.words import is_missing, parse_booleans, parse_words
 # Rows from which the file's other columns are asked for the decimal mark.
 _MARK_ROWS = 200
 _EXPECTED = {"number": "a number", "boolean": "true or false", "time": "a date"}
+_EXAMPLES = {
+    "number": "1250.5, with no unit",
+    "boolean": "true, yes or 1",
+    "time": "2026-03-14 09:05, with no zone or one such as -08:00",
+}
 
 
 class Sheet:
@@ -85,16 +90,18 @@ class Sheet:
         if rows.is_empty():
             return
         strays = lines[rows.to_numpy()]
-        # Among dates, words such as "Not yet delivered" stand for "none", however many there are.
-        doubtful = cells.gather(rows).cast(pl.String).str.contains(r"\d" if kind == "time" else "").sum()
+        # "Not yet delivered" among dates, and infinities among numbers, mean "none", however many there are.
+        written = cells.gather(rows).cast(pl.String)
+        doubtful = (written.str.contains(r"\d") if kind == "time" else ~numerals.is_infinite(written)).sum()
         # Inference saw only a sample, so reading allows twice its share.
         rare = tolerable(int(doubtful), 2 * (values.count() + len(rows)))
-        if strict or not rare or (name, kind) not in self._read_before:
+        ever_fitted = (name, kind) in self._read_before
+        if strict or not rare or not ever_fitted:
             more = f" here and in {len(rows) - 1:,} later cells" if len(rows) > 1 else ""
-            advice = "" if strict or kind == "time" else ", or list the column in --categorical or --ignore"
-            raise self.source.fault(
-                f"{name} is not {_EXPECTED[kind]}{more}. Correct the file{advice}", strays[0]
-            )
+            advice = f"Write it as in {_EXAMPLES[kind]}"
+            if ever_fitted and not strict and kind != "time":
+                advice += ", or list the column in --categorical or --ignore"
+            raise self.source.fault(f"{name} is not {_EXPECTED[kind]}{more}. {advice}", strays[0])
         self.source.note(
             Finding("stray cells", f"{name} is not {_EXPECTED[kind]}.", "Read as missing.", (name,)), strays
         )

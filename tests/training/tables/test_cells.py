@@ -14,6 +14,7 @@ def column(*cells, separator=","):
     ("cells", "expected"),
     [
         (["1,25,000", "₹35,000", "Rs. 1,200.50"], [125000, 35000, 1200.5]),
+        (["Rs. 1,200/-", "850/-"], [1200, 850]),
         (["1.250,5", "2.000", "3 €"], [1250.5, 2000, 3]),
         (["1\u202f250,5", "1 000"], [1250.5, 1000]),
         (["1'250.5", "CHF 3"], [1250.5, 3]),
@@ -64,6 +65,23 @@ def test_a_number_that_reads_two_ways_is_settled_by_its_file_or_an_option(cell, 
 )
 def test_words(cells, expected, opened, values):
     assert values(opened(column(*cells)))["x"] == expected
+
+
+def test_one_stray_does_not_turn_booleans_into_levels(opened):
+    assert opened(column(*["yes", "no"] * 20, "page 1")).kind("x") == "boolean"
+    assert opened(column(*["Y", "N"] * 50, "U", "U")).kind("x") == "category"
+
+
+@pytest.mark.parametrize("infinity", ["inf", "-Infinity"])
+def test_infinities_are_missing_and_noted_however_many(infinity, opened, values):
+    table = opened(column(*[0.5, 2, infinity] * 10))
+    assert values(table)["x"] == [0.5, 2, None] * 10
+    assert [note.noticed for note in table.notes] == ["upload line 4 and 9 more: x is not a number."]
+
+
+def test_a_column_that_cannot_be_read_as_asked_is_shown_how(opened):
+    with pytest.raises(InvalidInput, match=r"x is not a number .* 1250.5, with no unit$"):
+        opened(column("3 days", "4 days")).read({"x": "number"})
 
 
 def test_numbers_with_units_are_words_and_the_user_is_told(opened):
