@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.columns import Coded, Column, Columns, Floats, level_key
+from app.core.columns import Bools, Coded, Column, Columns, Floats, level_key
 from app.core.features import Feature
 from app.core.model import Model
 from app.core.phrases import figure
@@ -78,7 +78,7 @@ def _groups(feature: Feature, column: Column, training_rows: int, refused: int) 
         outside = (values < (feature.low or 0)) | (values > (feature.high or 0))
         groups = [
             *_cuts(feature, values, "at"),
-            _Group(_OUTSIDE, 0.0, _mean(outside * 1.0), len(values)),
+            _Group(_OUTSIDE, 0.0, _mean(outside), len(values)),
         ]
     requests = len(column) + refused
     return [
@@ -92,7 +92,7 @@ def _cuts(feature: Feature, values: Floats, subject: str) -> list[_Group]:
         ["false"] if feature.kind == "boolean" else [f"{subject} {figure(e)} or less" for e in feature.edges]
     )
     return [
-        _Group(name, float(share), _mean((values <= edge) * 1.0), len(values))
+        _Group(name, float(share), _mean(values <= edge), len(values))
         for name, edge, share in zip(names, feature.edges, np.cumsum(feature.shares), strict=False)
     ]
 
@@ -147,5 +147,5 @@ def _divergence(p: float, q: float) -> float:
     return sum(a * math.log(a / b) for a, b in ((p, q), (1 - p, 1 - q)) if a > 0 and b > 0)
 
 
-def _mean(values: Floats) -> float:
+def _mean(values: Floats | Bools) -> float:
     return float(values.mean()) if len(values) else 0.0

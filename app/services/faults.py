@@ -26,4 +26,6 @@ def _fault(finding: Mapping[str, Any], known: KnownNames) -> FieldFault:
     if finding["type"] == "extra_forbidden":
         nearest = nearest_name(place[-1], known.get(place[:-1], ()))
         cause = f"Unknown name; did you mean {nearest}?" if nearest else "Unknown name"
+    elif place[:-1] == ("features",) and finding.get("input", ...) is None:
+        cause = "A value is required, since none was missing in training"
     return FieldFault(".".join(place) or "body", cause)

@@ -70,15 +70,21 @@ _boolean = core_schema.bool_schema(strict=False)
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 Boolean = Annotated[bool, Field(strict=False)]
 ZeroOrOne = Annotated[Any, _one_of("Input should be a finite number, true or false", _number, _boolean)]
+_scalars = (
+    core_schema.int_schema(strict=True, ge=-(2**63), lt=2**63),
+    _number,
+    core_schema.bool_schema(strict=True),
+)
 Level = Annotated[
     Any,
     _one_of(
         f"Input should be text of at most {LONGEST_TEXT} characters, or a finite number",
         core_schema.str_schema(strict=True, max_length=LONGEST_TEXT),
-        core_schema.int_schema(strict=True, ge=-(2**63), lt=2**63),
-        _number,
-        core_schema.bool_schema(strict=True),
+        *_scalars,
     ),
+]
+_Unused = Annotated[
+    Any, _one_of("Input should be text or a finite number", core_schema.str_schema(strict=True), *_scalars)
 ]
 Identifier = Annotated[
     str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$", coerce_numbers_to_str=True, strict=False)
@@ -119,7 +125,7 @@ class OrderSchema:
     def __init__(self, model: Model, extras: Mapping[str, Any], shadow: Model | None = None) -> None:
         self._model = model
         others = (*(f.name for f in model.features), *model.passed_over, *filter(None, [model.time_column]))
-        fields: dict[str, Any] = dict.fromkeys(others, NotRequired[Annotated[Level | None, _NOT_USED]])
+        fields: dict[str, Any] = dict.fromkeys(others, NotRequired[Annotated[_Unused | None, _NOT_USED]])
         for derived in model.features:
             del fields[derived.name]
         fields |= {f.name: _field(f, required=False) for f in (shadow.request_features if shadow else ())}
@@ -138,14 +144,14 @@ class OrderSchema:
         try:
             return self._without_card_numbers(self._validator.validate_json(body))
         except ValidationError as error:
-            raise refusal(error.errors(include_input=False), self._known) from None
+            raise refusal(error.errors(), self._known) from None
 
     def check(self, item: object) -> Order:
         """As `parse`, for JSON that is parsed already."""
         try:
             return self._without_card_numbers(self._validator.validate_python(item))
         except ValidationError as error:
-            raise refusal(error.errors(include_input=False), self._known) from None
+            raise refusal(error.errors(), self._known) from None
 
     def example(self) -> Order:
         features = {f.name: f.typical for f in self._model.request_features if f.typical is not None}

@@ -50,6 +50,10 @@ def test_a_value_that_is_no_finite_number_is_refused_by_name_and_nothing_is_kept
     assert count_stored(client) == 0
 
 
+def test_null_for_a_required_feature_says_why_it_is_required(client):
+    assert "missing in training" in score(client, features=FEATURES | {"amount": None}).json()["detail"]
+
+
 def test_a_misspelt_name_is_refused_with_the_nearest_real_one(client):
     for fields, wrong, right in [
         ({"features": FEATURES | {"contry": "DE"}}, "contry", "country"),
@@ -110,7 +114,7 @@ def test_a_card_number_is_neither_stored_nor_echoed(client):
 
 def test_a_column_that_training_passed_over_may_still_be_sent(make_settings):
     with in_thread(make_settings(replace(handmade.fraud_model(), passed_over=("email",)))) as client:
-        with_it = score(client, features=FEATURES | {"email": "a@example.com"}).json()
+        with_it = score(client, features=FEATURES | {"email": "a@example.com" * 100}).json()
         assert with_it["explanation"] == score(client).json()["explanation"]
 
 
