@@ -33,3 +33,5 @@ def test_promised_against_achieved_and_the_overdue_parcel(tab, client):
     tab.sees("6.63 days")
     tab.sees("On its way")
     tab.is_sound()
+    tab.follow("Overview")
+    expect(tab.figure("Promises kept")).to_have_text("60%")

@@ -2,7 +2,7 @@
 
 import { get, may } from "../parts/api.js";
 import { button, region } from "../parts/controls.js";
-import { el } from "../parts/dom.js";
+import { el, fill } from "../parts/dom.js";
 import { count, day, hour, list, NONE, percent, plural, rounded } from "../parts/format.js";
 import { address, link, redraw, segments } from "../parts/navigation.js";
 import { plot } from "../parts/plots.js";
@@ -63,7 +63,7 @@ function volumes(spans, period) {
     bars("Declined", "bad", "decline"),
   ];
   return el(
-    "div.columns.level",
+    "div.tiles",
     panel({ title: "Fraud decisions" }, volumePlot("Fraud decisions", spans, period, decisions)),
     panel(
       { title: "Delivery promises" },
@@ -98,11 +98,11 @@ export async function overviewPage({ query }) {
       kept,
     ]);
   const status = el("span.row", "Overview");
-  let headline = figures(["Promises kept", NONE]);
+  const headline = el("div", figures(["Promises kept", NONE]));
   const watch = region(async () => {
     const [fraud, delivery, promises] = await slower;
     status.append(...[concerns(requests, [fraud, delivery], promises.total.promise)].flat());
-    headline.replaceWith((headline = figures(keptFigure(promises.total.promise))));
+    fill(headline, figures(keptFigure(promises.total.promise)));
     return el("div.tiles", driftPanel(fraud), driftPanel(delivery));
   }, redraw);
   return [

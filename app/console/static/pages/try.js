@@ -94,7 +94,7 @@ function orderForm(card) {
 }
 
 function messageForm() {
-  const text = el("textarea", { rows: 7, required: true });
+  const text = el("textarea", { rows: 7, required: true, placeholder: "Type or paste a customer's message" });
   return { title: "The message", fields: field("Text", text), read: () => ({ text: text.value }) };
 }
 

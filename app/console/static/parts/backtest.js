@@ -25,7 +25,7 @@ function change(difference, better) {
 }
 
 export function backtestFigures(backtest, before, after) {
-  const { orders, without_value, changed, changed_unknown, current, proposed, accuracy, notes } = backtest;
+  const { orders, without_value, changed, current, proposed, accuracy, notes } = backtest;
   if (!orders)
     return empty(
       "No orders to test on",
@@ -45,11 +45,9 @@ export function backtestFigures(backtest, before, after) {
       "p",
       { role: "status" },
       el("strong", `${count(changed)} of ${plural(orders, "order")}`),
-      ` would be decided differently`,
-      changed > 0 && `, ${count(changed_unknown)} of them with no known outcome`,
-      ".",
+      " would be decided differently.",
     ),
-    table("Backtest figures", columns, known),
+    el("div.fitted", table("Backtest figures", columns, known)),
     accuracy &&
       accuracy.recorded.auc !== accuracy.proposed.auc &&
       el(

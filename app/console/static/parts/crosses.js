@@ -53,7 +53,7 @@ export function cross({ name, card, term }, named) {
     `${term.name}, ${name}`,
     el(
       "table.shaded",
-      el("caption", named && `${name}: `, `${term.axes[0].name} down, ${term.axes[1].name} across`),
+      el("caption", named && `${name}. `, `Down: ${term.axes[0].name}. Across: ${term.axes[1].name}.`),
       el(
         "tr",
         el("td"),

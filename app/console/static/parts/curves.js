@@ -17,7 +17,8 @@ const effectName = ({ scale, unit }) =>
 
 function overNumbers(shown, axis, feature) {
   const hasSpread = feature?.low < feature?.high;
-  const ends = shown.flatMap(({ term }) => knownPoints(term.axes[0]));
+  const range = hasSpread ? [feature.low, feature.high] : [];
+  const ends = [...range, ...shown.flatMap(({ term }) => knownPoints(term.axes[0]))];
   const { place, ...along } = valueAxis(
     axis.name,
     Math.min(...ends),
@@ -27,7 +28,8 @@ function overNumbers(shown, axis, feature) {
   const series = shown.map(({ name, tone, term }) => {
     const points = knownPoints(term.axes[0]);
     // A term is straight between its points in the feature's own units, which a logarithmic axis bends.
-    const x = subdivided(points, Math.ceil(CURVE_POINTS / points.length));
+    const corners = [...new Set([...(points.length > 2 ? range : []), ...points])].sort((a, b) => a - b);
+    const x = subdivided(corners, Math.ceil(CURVE_POINTS / corners.length));
     return {
       name,
       tone,
@@ -40,8 +42,17 @@ function overNumbers(shown, axis, feature) {
   return { ...along, series };
 }
 
-function overLevels(shown, axis, feature) {
-  const levels = axis.points.slice(0, MOST_LEVELS);
+/** The commonest levels, but always the two that the term's sentence names. */
+function levelsToShow({ axes: [{ points }], effects }) {
+  const extremes = [Math.min(...effects), Math.max(...effects)].map(
+    (effect) => points[effects.indexOf(effect)],
+  );
+  const chosen = [...new Set([...extremes, ...points])].slice(0, MOST_LEVELS);
+  return points.filter((level) => chosen.includes(level));
+}
+
+function overLevels(shown, _, feature) {
+  const levels = levelsToShow(shown[0].term);
   const series = shown.map(({ name, tone, term }) => ({
     name,
     tone,

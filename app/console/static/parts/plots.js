@@ -7,6 +7,7 @@ import { roundTicks } from "./scales.js";
 const SERIES_TONES = ["accent", "warn", "good", "violet", "bad", "muted"];
 const LONGEST_LABEL = 18;
 const MOST_MARKED_POINTS = 16;
+const BACKDROP_HEIGHT = 0.45;
 
 const STYLES = {
   line: (length) => ({ type: "line", borderWidth: 2, pointRadius: length <= MOST_MARKED_POINTS ? 2.5 : 0 }),
@@ -68,6 +69,7 @@ function scales({
   yScale,
 }) {
   const axis = (text) => ({ title: { display: Boolean(text), text }, border: { display: false }, stacked });
+  const tallest = Math.max(0, ...series.flatMap(({ style, y }) => (style === "backdrop" ? y : [])));
   const linesOnly = series.every(({ style }) => style !== "bars" && style !== "points");
   const along = labels
     ? {
@@ -94,7 +96,7 @@ function scales({
       ticks: { maxTicksLimit: 6, padding: 8, callback: yFormat },
       ...yScale,
     },
-    backdrop: { display: false, axis: "y", min: 0, afterDataLimits: (scale) => (scale.max *= 2.5) },
+    backdrop: { display: false, axis: "y", min: 0, max: tallest / BACKDROP_HEIGHT },
   };
 }
 

@@ -3,7 +3,7 @@
 import { rounded } from "./format.js";
 
 // An axis is drawn in logarithms where most rows would crowd into this share of its width.
-const CROWDED = 0.1;
+const CROWDED = 0.12;
 const MOST_TICKS = 7;
 // Round multipliers, from fine to coarse: the first set that gives few enough ticks is used.
 const MULTIPLIERS = [
@@ -23,9 +23,10 @@ export function subdivided(values, pieces) {
   return [...gaps, values.at(-1)];
 }
 
+/** Straight between the rising `points`, and flat past their ends. */
 export function interpolated(points, effects, value) {
   const i = points.findLastIndex((point) => point <= value);
-  if (i === points.length - 1) return effects[i];
+  if (i < 0 || i === points.length - 1) return effects[Math.max(i, 0)];
   return effects[i] + ((effects[i + 1] - effects[i]) * (value - points[i])) / (points[i + 1] - points[i]);
 }
 

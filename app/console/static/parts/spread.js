@@ -2,6 +2,8 @@
 
 import { interpolated } from "./scales.js";
 
+const MOST_STEPS = 40;
+
 export const featureOf = (card, axis) =>
   card.features.find(({ name, shares }) => name === axis.name && shares.length > 0);
 
@@ -31,7 +33,7 @@ export function quantile(feature, share) {
 /** The share of all rows that lay nearest to each of the rising `points`. */
 export function sharesAround(feature, points) {
   const bounds = boundsOf(feature);
-  const below = (value) => (value < bounds[0] ? 0 : interpolated(bounds, cumulative(feature), value));
+  const below = (value) => interpolated(bounds, cumulative(feature), value);
   const cuts = [0, ...points.slice(1).map((point, i) => below((points[i] + point) / 2)), 1];
   return points.map((_, i) => (cuts[i + 1] - cuts[i]) * (1 - feature.missing_share));
 }
@@ -39,12 +41,13 @@ export function sharesAround(feature, points) {
 /** Rows for each unit of an axis, as steps. Bins are of unequal width, so shares alone would mislead. */
 export function density(feature, place) {
   const bounds = boundsOf(feature).map(place);
-  // A bin of no width is one much-repeated value; it is drawn with the bin beside it.
-  const x = [...new Set(bounds)];
-  const y = x.map(() => 0);
-  feature.shares.forEach((share, i) => {
-    const bin = Math.min(x.indexOf(bounds[i]), x.length - 2);
-    y[bin] += share / (x[bin + 1] - x[bin]);
-  });
-  return { x, y };
+  const [first, last] = [bounds[0], bounds.at(-1)];
+  // Narrow bins are joined, or one much-repeated value would dwarf all the rest.
+  const narrowest = (last - first) / MOST_STEPS;
+  const x = [first];
+  for (const bound of bounds) if (Math.min(bound - x.at(-1), last - bound) >= narrowest) x.push(bound);
+  x.push(last);
+  const below = x.map((bound, i) => (i === 0 ? 0 : interpolated(bounds, cumulative(feature), bound)));
+  const heights = x.slice(1).map((bound, i) => (below[i + 1] - below[i]) / (bound - x[i]));
+  return { x, y: [...heights, 0] };
 }

@@ -20,22 +20,21 @@ function waterfall({ start, steps, first, last, unit, stepText, totalText }) {
   const low = Math.min(...stops);
   const span = Math.max(...stops) - low || 1;
   const along = (total) => `${(100 * (total - low)) / span}%`;
-  const line = (style, label, from, to, text) =>
-    el(
-      `tr.${style}`,
-      el("th", { scope: "row" }, label),
-      el(
-        "td.track",
-        el("div", {
-          style: {
-            "--left": along(Math.min(from, to)),
-            "--right": along(Math.max(from, to)),
-            "--end": along(to),
-          },
-        }),
-      ),
-      el("td.numeric", text),
+  const track = (from, to) => {
+    const places = {
+      "--start": from,
+      "--end": to,
+      "--left": Math.min(from, to),
+      "--right": Math.max(from, to),
+    };
+    return el(
+      "td.track",
+      { style: Object.fromEntries(Object.entries(places).map(([name, total]) => [name, along(total)])) },
+      el("div"),
     );
+  };
+  const line = (style, label, from, to, text) =>
+    el(`tr.${style}`, el("th", { scope: "row" }, label), track(from, to), el("td.numeric", text));
   const step = ({ name, value, size }, i) =>
     line(
       size > 0 ? "raises" : "lowers",
