@@ -11,6 +11,7 @@ from app.core.phrases import figure, spoken
 MOST_REASONS = 4
 # Below this a feature multiplies the odds by 1.00, which is no reason.
 _SMALLEST_REASON = math.log(1.005)
+_THREE_DIGITS = math.log(999)
 
 
 class Explanation(NamedTuple):
@@ -65,9 +66,9 @@ class Explainer:
             for index, phrase in self._joint_terms[name]:
                 if effects[index] / len(self._owners[index]) > part / 2:
                     through = phrase
+            times = f"{multiplier(part):.3g}" if part < _THREE_DIGITS else figure(round(multiplier(part), 0))
             sentences.append(
-                f"The {self._spoken[name]} is {figure(row[name])}, "
-                f"which multiplies the odds by {multiplier(part):.3g}{through}."
+                f"The odds are multiplied by {times} because {self._spoken[name]} is {figure(row[name])}{through}."
             )
             if len(sentences) == MOST_REASONS:
                 break
