@@ -58,8 +58,12 @@ def calibrate(parcels: Parcels) -> Calibration | None:
     first = from_arrivals(parcels)
     if first is None:
         return None
-    lost = ~parcels.arrived & (parcels.elapsed > LOST_AFTER * slow_durations(first, parcels))
-    return adjust(with_bands(first, parcels[~lost]), parcels[~lost])
+    followed = _without_lost(first, parcels)
+    return adjust(with_bands(first, followed), followed)
+
+
+def _without_lost(calibration: Calibration, parcels: Parcels) -> Parcels:
+    return parcels[parcels.arrived | (parcels.elapsed <= LOST_AFTER * slow_durations(calibration, parcels))]
 
 
 def from_arrivals(parcels: Parcels) -> Calibration | None:
@@ -121,6 +125,17 @@ def widths_only(calibration: Calibration) -> Calibration:
     bands = replace(calibration.bands, shifts=(calibration.table[_MEDIAN],) * len(calibration.bands.knots))
     tables = tuple(map(centred, calibration.tables))
     return replace(calibration, bands=bands, table=centred(calibration.table), tables=tables)
+
+
+def relevelled(calibration: Calibration, parcels: Parcels) -> Calibration:
+    """Moved to meet the median of these parcels, which carry the final model's estimates.
+
+    A hold-out from the latest period measures a drift that the final fit then learns. It counts once.
+    """
+    followed = _without_lost(calibration, parcels[parcels.weights > 0])
+    if followed.arrived.sum() < FEWEST_IN_A_SEGMENT:
+        return calibration
+    return shifted(calibration, error_at(calibration, followed, [0.5]) - calibration.table[_MEDIAN])
 
 
 def shifted(calibration: Calibration, by: float) -> Calibration:

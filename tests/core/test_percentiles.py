@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from app.core.calibrating import Parcels, calibrate
+from app.core.calibrating import Parcels, calibrate, relevelled
 from app.core.columns import Coded
 from app.core.survival import COVERAGES, Errors
 from tests.carrier import WANTED, deliveries, on_time, percentiles, seen_after
@@ -119,3 +119,11 @@ def test_percentiles_never_cross_and_both_forms_agree(seed, count, spread, estim
 def test_the_chance_of_meeting_a_percentile_is_its_coverage(coverage, estimate):
     spread = calibrate(deliveries(500, 0)).spread(estimate, {})
     assert spread.chance(spread.percentile(coverage)) == pytest.approx(coverage)
+
+
+def test_a_drift_that_the_final_fit_has_learned_is_not_promised_again():
+    held_out = deliveries(3000, 0)
+    calibration = calibrate(replace(held_out, estimates=held_out.estimates / 1.3))
+    later = deliveries(20_000, 1)
+    assert on_time(calibration, later)[0] > 0.8
+    assert on_time(relevelled(calibration, held_out), later) == pytest.approx(WANTED, abs=0.025)
