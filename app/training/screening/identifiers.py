@@ -11,11 +11,20 @@ from app.training.screening import names
 
 OVERRULE = "Not learned from. To overrule this, name it in --keep."
 
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
-_LONG_DIGITS = re.compile(r"(?<!\d)\d(?:[ -]?\d){13,18}(?!\d)")
+_CONTACTS = {
+    "e-mail addresses": re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+"),
+    "telephone numbers": re.compile(r"\+\d[\d ()-]{8,}|\(\d{3}\) ?\d{3}-\d{4}"),
+    "IP addresses": re.compile(r"(?:\d{1,3}\.){3}\d{1,3}"),
+}
+# The digits after a decimal point are no card's.
+_LONG_DIGITS = re.compile(r"(?<!\d)(?<!\d\.)\d(?:[ -]?\d){13,18}(?!\d)")
 # A pattern is looked for in this many of a column's values.
 _INSPECTED = 500
 _WORDS_IN_PROSE = 5
+# With fewer values than this, an honest column may look like an identifier by chance.
+_ENOUGH_VALUES = 100
+# The years 2001 to 2039, in seconds.
+_UNIX_TIMES = (1e9, 2.2e9)
 
 
 def without_card_numbers(text: str) -> str:
@@ -60,13 +69,20 @@ def identifier(name: str, column: Column, is_alone: bool) -> Finding | None:
 
 def _of_text(name: str, column: Coded) -> str | None:
     inspected = column.labels[:_INSPECTED]
-    if 2 * sum(bool(_EMAIL.fullmatch(label)) for label in inspected) > len(inspected):
-        return f"{name} holds e-mail addresses, which identify people."
-    distinct, filled = len(column.labels), int((column.codes >= 0).sum())
+    for contacts, pattern in _CONTACTS.items():
+        # A few dotted quads are more likely versions.
+        least = 20 if contacts == "IP addresses" else 0
+        if sum(bool(pattern.fullmatch(label)) for label in inspected) > max(least, len(inspected) / 2):
+            return f"{name} holds {contacts}, which identify people."
+    counts = np.bincount(column.codes[column.codes >= 0])
+    distinct, filled = len(column.labels), int(counts.sum())
     if _is_prose(column):
         return f"{name} is free text, which hardly repeats from one row to the next."
     if filled >= 10 and distinct > 0.95 * filled:
         return f"{name} is different in nearly every row, so it says nothing of a new order."
+    # Good and Turing: the share of values seen once is the chance that the next is new.
+    if filled >= _ENOUGH_VALUES and (counts == 1).sum() > 0.6 * filled:
+        return f"{name} seldom repeats, so most new orders would bring a value never seen."
     return _by_name(name, distinct, filled)
 
 
@@ -78,13 +94,32 @@ def _is_prose(column: Coded) -> bool:
 
 def _of_numbers(name: str, column: Floats, is_alone: bool) -> str | None:
     values = column[~np.isnan(column)]
+    may_be_a_code = len(values) >= 20 and not (is_alone or names.is_measure(name))
+    if may_be_a_code and _are_unix_times(values):
+        return f"{name} holds Unix times, or numbers as long, and no later order's would be among them."
     if not len(values) or (values % 1).any():
         return None
     distinct = len(np.unique(values))
-    counts_rows = distinct == len(values) >= 20 and np.ptp(values) < 1.05 * distinct
-    if counts_rows and not (is_alone or names.is_measure(name) or names.is_duration(name)):
+    if may_be_a_code and distinct == len(values) and not names.is_duration(name) and _are_serial(values):
         return f"{name} numbers the rows, so it says nothing of a new order."
     return _by_name(name, distinct, len(values))
+
+
+def _are_unix_times(values: Floats) -> bool:
+    earliest, latest = _UNIX_TIMES
+    return any(earliest <= values.min() / unit and values.max() / unit <= latest for unit in (1, 1000))
+
+
+def _are_serial(values: Floats) -> bool:
+    """Distinct whole numbers that make a full run, rise or fall with gaps, or are all equally long."""
+    if np.ptp(values) < 1.05 * len(values):
+        return True
+    if len(values) < _ENOUGH_VALUES:
+        return False
+    steps = np.diff(values)
+    # Even steps are a grid that someone laid out, as in a table of rates.
+    with_gaps = np.ptp(np.sign(steps)) == 0 and np.ptp(steps) > 0 and np.ptp(values) < 100 * len(values)
+    return bool(with_gaps or (values.min() >= 1e7 and np.ptp(np.floor(np.log10(values))) == 0))
 
 
 def _by_name(name: str, distinct: int, filled: int) -> str | None:
@@ -94,6 +129,6 @@ def _by_name(name: str, distinct: int, filled: int) -> str | None:
         return f"{name} identifies a person, card or device."
     if names.is_key(name) or names.is_serial(name):
         # Products and sellers have numbers too, but theirs come back often enough to learn from.
-        repeats_too_seldom = distinct > (0.1 if names.is_of_an_order(name) else 0.7) * filled
+        repeats_too_seldom = distinct > (0.1 if names.is_of_an_order(name) else 0.5) * filled
         return f"{name} is an identifier, so it says nothing of a new order." if repeats_too_seldom else None
     return None

@@ -100,7 +100,7 @@ def _splits(groups: Ints, durations: Floats) -> bool:
 
 
 def _restates(values: Floats, durations: Floats, agreement: float) -> bool:
-    """Equal to the target after a change of unit: nearly so throughout, or exactly in most rows."""
+    """Equal to the target after a change of unit: nearly so throughout, exactly in most rows, or rounded."""
     if len(np.unique(durations)) < min(8, len(durations)) and agreement < 0.9999:
         return False  # Where parcels take 1, 2 or 3 days, an honest quote is often exactly right.
     positive = durations > 0
@@ -109,7 +109,13 @@ def _restates(values: Floats, durations: Floats, agreement: float) -> bool:
         return False
     factor = _UNIT_FACTORS[np.abs(np.median(ratios) / _UNIT_FACTORS - 1).argmin()]
     gaps = np.abs(ratios / factor - 1)
-    return bool((gaps < 1e-3).mean() > 0.8 or (np.median(gaps) < 0.02 and agreement > 0.99))
+    close = (gaps < 1e-3).mean() > 0.8 or (np.median(gaps) < 0.02 and agreement > 0.99)
+    return bool(close) or _rounds_to(durations * factor, values) or _rounds_to(values / factor, durations)
+
+
+def _rounds_to(exact: Floats, whole: Floats) -> bool:
+    matches = max((rounded(exact) == whole).mean() for rounded in (np.rint, np.floor, np.ceil))
+    return len(np.unique(whole)) >= 5 and bool(matches > 0.98)
 
 
 def _ranks(values: Floats) -> Floats:

@@ -7,10 +7,10 @@ def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_KEY = _vocabulary("id uuid guid key token fingerprint hash")
+_KEY = _vocabulary("id uuid guid key token fingerprint hash sku ean upc gtin mcc")
 _SERIAL = _vocabulary("no number num nr ref reference code # index idx row")
 _PERSONAL = _vocabulary("customer cust client user buyer account card device session browser cookie visitor")
-_CONTACT = _vocabulary("email mail phone telephone mobile ip address iban pan surname")
+_CONTACT = _vocabulary("email mail phone telephone mobile ip address iban pan surname contact")
 _PERSONS_NAME = _PERSONAL | _vocabulary("first last full billing shipping recipient cardholder")
 _HINDSIGHT = _vocabulary(
     "actual delivered arrived arrival transit elapsed took taken duration late delay delayed "
@@ -25,13 +25,15 @@ _PHYSICAL = _vocabulary("distance dist km miles weight kg volume size")
 _MEASURE = _PHYSICAL | _vocabulary("amount price value total quantity qty items age")
 _SAMPLING = _vocabulary("sample sampling class row")
 _ORDER = _vocabulary("order po transaction txn invoice tracking shipment parcel booking payment")
+_DOCUMENT = _vocabulary("order invoice receipt transaction")
+_GLUED = re.compile(rf"\b({'|'.join(_PERSONAL | _ORDER | _DOCUMENT)})({'|'.join(_KEY | _SERIAL)})\b")
 _DURATION = _vocabulary("days day hours hour hrs minutes mins seconds secs time")
 
 
 def words(name: str) -> list[str]:
-    """The words of order_id, OrderID or "Order #"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-    return re.findall(r"[^\W\d_]+|#", spaced) or [""]
+    """The words of order_id, OrderID, orderno or "Order #"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()
+    return re.findall(r"[^\W\d]+|#", _GLUED.sub(r"\1 \2", spaced)) or [""]
 
 
 def _says(name: str, vocabulary: frozenset[str]) -> bool:
@@ -39,16 +41,17 @@ def _says(name: str, vocabulary: frozenset[str]) -> bool:
 
 
 def is_key(name: str) -> bool:
-    last = words(name)[-1]
-    return last in _KEY or (last.endswith("id") and last[:-2] in _PERSONAL | _ORDER)
+    return words(name)[-1] in _KEY
 
 
 def is_serial(name: str) -> bool:
-    return words(name)[-1] in _SERIAL
+    """Ends as a number's name does, or is just "Order"."""
+    *before, last = words(name)
+    return last in _SERIAL or (last in _DOCUMENT and not before)
 
 
 def is_of_an_order(name: str) -> bool:
-    return _says(name, _ORDER)
+    return _says(name, _ORDER | _DOCUMENT)
 
 
 def is_personal(name: str) -> bool:
@@ -57,7 +60,7 @@ def is_personal(name: str) -> bool:
     if last in _CONTACT or (last in _PERSONAL and not before):
         return True
     if last == "name":
-        return not _PERSONS_NAME.isdisjoint(before)
+        return not before or not _PERSONS_NAME.isdisjoint(before)
     return (is_key(name) or is_serial(name)) and bool(before) and before[-1] in _PERSONAL | _CONTACT
 
 

@@ -17,6 +17,16 @@ CARDS = ["4111111111111111", "5555555555554444", "4012888888881881"]
         ("OrderID", 10_000 + 7 * SHUFFLED, "identifier"),
         ("order_number", ROWS // 3, "identifier"),
         ("x", SHUFFLED, "identifier"),
+        ("ordernumber", 13 * SHUFFLED, "identifier"),
+        ("Order", [f"#{row // 2}" for row in ROWS], "identifier"),
+        ("Bestellnummer", np.cumsum(1 + SHUFFLED % 7), "identifier"),
+        ("beleg", 400_000_000 + 991 * SHUFFLED, "identifier"),
+        ("done", 1_767_000_000.5 + 3_000 * (SHUFFLED // 2), "identifier"),
+        ("Note #", [f"DN-{row % 400}" for row in ROWS], "identifier"),
+        ("slot", [f"at {row % 500}" for row in ROWS], "identifier"),
+        ("name", [f"Person {row % 40}" for row in ROWS], "identifier"),
+        ("tel", [f"+49 171 {5_550_000 + row % 40}" for row in ROWS], "identifier"),
+        ("origin", [f"192.0.2.{row % 40}" for row in ROWS], "identifier"),
         ("ticket", [f"A-{row}" for row in ROWS], "identifier"),
         ("contact", [f"p{row % 40}@example.com" for row in ROWS], "identifier"),
         ("customer_id", [f"c-{row % 40}" for row in ROWS], "identifier"),
@@ -38,9 +48,25 @@ def test_wide_categories_and_counts_stay(tmp_path):
         product_id=SHUFFLED % 50,
         number_of_cards=ROWS % 4,
         distance_km=SHUFFLED,
+        sku=1_000 + SHUFFLED % 9,
+        income=50 * ROWS,
+        version=pl.Series([f"4.2.0.{row % 5}" for row in ROWS]),
     )
     kinds = {feature.name: feature.kind for feature in fit(tmp_path, table).features}
-    assert list(kinds.values())[2:] == ["category", "category", "number", "number"]
+    assert list(kinds.values())[2:] == [
+        "category",
+        "category",
+        "number",
+        "number",
+        "category",
+        "number",
+        "category",
+    ]
+
+
+def test_the_digits_of_a_fraction_are_no_card_number(tmp_path):
+    rates = pl.Series([f"0.{CARDS[0]}", "standard", "reduced"] * 200)
+    assert not flagged(fit(tmp_path, orders().with_columns(rate=rates)), "card numbers")
 
 
 def test_an_identifier_can_be_kept(tmp_path):

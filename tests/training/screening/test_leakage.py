@@ -38,6 +38,7 @@ def test_a_column_that_gives_the_label_away_is_passed_over(tmp_path, name, colum
         ("actual_hours", DAYS * 24 + 5 * NOISE),
         ("x1", (DAYS * 24).round()),
         ("x2", DAYS * 3.7 + 1),
+        ("x3", DAYS.ceil()),
         ("late", DAYS > 7.5),
         ("delivered_at", after(np.arange(600))),
     ],
