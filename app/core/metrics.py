@@ -21,6 +21,10 @@ def mean_of(values: Floats) -> Weighed:
     return lambda weights: _share((values * weights).sum(), weights.sum())
 
 
+def weighted_median(values: Floats, weights: Floats) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+
+
 def _share(part: float, whole: float) -> float:
     return float(part / whole) if whole else np.nan
 

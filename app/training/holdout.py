@@ -20,6 +20,7 @@ class Holdout:
     # Each split marks the rows that one fit leaves out. There are none if the table is too small.
     splits: tuple[Bools, ...]
     method: str
+    by_time: bool = False
 
 
 def choose_holdout(examples: Examples, is_binary: bool) -> Holdout:
@@ -28,7 +29,7 @@ def choose_holdout(examples: Examples, is_binary: bool) -> Holdout:
     if examples.times is not None and len(examples) >= _ROWS_FOR_TIME:
         latest = _latest(examples.times, arrived)
         if _is_usable(latest[arrived], classes[arrived]):
-            return Holdout((latest,), f"the latest {latest.sum():,} rows, held out of the fit")
+            return Holdout((latest,), f"the latest {latest.sum():,} rows, held out of the fit", by_time=True)
     folds = deal_folds(hash_rows(examples.columns), classes)
     splits = tuple(folds == fold for fold in range(FOLDS))
     if len(examples) >= _ROWS_FOR_ONE_FOLD and _is_usable(splits[0][arrived], classes[arrived]):

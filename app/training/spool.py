@@ -5,7 +5,7 @@ import pickle
 import tempfile
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import reduce
 from itertools import islice
@@ -56,7 +56,7 @@ def add_up(parts: Iterable[Sums]) -> Sums:
 class LocalChunks:
     """Adds in the same order as a cluster does, so that even the rounding is the same."""
 
-    def __init__(self, chunks: Spool[Examples]) -> None:
+    def __init__(self, chunks: Spool[Examples] | Sequence[Examples]) -> None:
         self._chunks = chunks
 
     def total(self, measure: Callable[[Examples], Sums]) -> Sums:

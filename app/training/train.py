@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from app.core.calibrating import Parcels, calibrate, segment_columns
+from app.core.calibrating import Parcels, calibrate, relevelled, segment_columns
 from app.core.model import Model
 from app.core.percentiles import Calibration
 from app.core.provenance import Provenance
@@ -74,10 +74,10 @@ def _train(
 
     # 4. Fit the winner to every row. Its percentiles come from the held-out errors.
     progress("Fitting to every row", 0.8)
-    learned = final_fit(dataset, trial, _chunks(dataset, client), within(progress, 0.8, 0.95))
+    learned = final_fit(dataset, trial, _chunks(dataset, trial, client), within(progress, 0.8, 0.95))
     model = _assemble(learned, dataset, trial, roles, table.names, options)
     if model.name == "delivery":
-        model = replace(model, calibration=_calibration(dataset, trial, segments))
+        model = replace(model, calibration=_calibration(model, dataset, trial, segments))
 
     # 5. Report, and compare with the active model.
     progress("Writing the report", 0.95)
@@ -86,10 +86,12 @@ def _train(
     return Trained(model, compare(model, active, table, dataset, trial) if active else None)
 
 
-def _chunks(dataset: Dataset, client: "Client | None") -> Chunks | None:
+def _chunks(dataset: Dataset, trial: Trial, client: "Client | None") -> Chunks | None:
+    chunks = dataset.spool or [dataset.examples]
     if client is not None:
-        return ClusterChunks(client, dataset.spool or [dataset.examples])
-    return None if dataset.spool is None else LocalChunks(dataset.spool)
+        return ClusterChunks(client, chunks)
+    # Auto mode stops short of the exact optimum, so it must take the same last steps as on a cluster.
+    return LocalChunks(chunks) if dataset.spool or trial.recipe.mode == "auto" else None
 
 
 def _recipe(options: TrainingOptions) -> Recipe:
@@ -139,7 +141,12 @@ def _segments(table: Table, dataset: Dataset, segment: str | None) -> list[str]:
     return [name]
 
 
-def _calibration(dataset: Dataset, trial: Trial, segments: list[str]) -> Calibration | None:
+def _calibration(model: Model, dataset: Dataset, trial: Trial, segments: list[str]) -> Calibration | None:
     held = dataset.examples[trial.rows]
     categories = segment_columns((f for f in dataset.features if f.name in segments), held.columns)
-    return calibrate(Parcels(trial.predicted, held.target, held.has_arrived, held.weights, categories))
+    parcels = Parcels(trial.predicted, held.target, held.has_arrived, held.weights, categories)
+    calibration = calibrate(parcels)
+    if calibration is None or not trial.holdout.by_time:
+        return calibration
+    # The final fit has taken in the latest period's drift, which these errors must not add again.
+    return relevelled(calibration, replace(parcels, estimates=model.predict(held.columns)))

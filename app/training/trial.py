@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from app.core.columns import Floats, Ints
-from app.core.metrics import LOSSES
+from app.core.metrics import LOSSES, weighted_median
 from app.core.model import Model
 from app.core.provenance import Provenance
 from app.training.dataset import Dataset
@@ -15,6 +15,7 @@ from app.training.examples import Chunks, Examples, Sums
 from app.training.findings import Finding, Progress, within
 from app.training.holdout import Holdout, choose_holdout
 from app.training.learning import Learned, Recipe, learn, refit
+from app.training.levelling import levelled_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +52,24 @@ def run_trial(dataset: Dataset, recipe: Recipe, progress: Progress) -> Trial:
         return _fallen_back(trial, "There are too few rows to show that auto mode beats the plain model.")
 
     auto, learned = _predict_held_out(dataset, holdout, recipe, np.inf, within(progress, share, 1))
+    won = replace(trial, predicted=auto, recipe=recipe, learned=learned, fence=np.inf)
     (name, loss), held = LOSSES[recipe.task], examples[rows]
-    ours, theirs = (loss(p, held.target)(held.weights * held.has_arrived) for p in (auto, linear))
+    weights = held.weights * held.has_arrived
+    ours, theirs = (loss(p, held.target)(weights) for p in (auto, linear))
     if ours < theirs:
-        return replace(trial, predicted=auto, recipe=recipe, learned=learned, fence=np.inf)
-    return _fallen_back(
-        trial, f"Auto mode did not beat the plain model: its {name} was {ours:.4g} against {theirs:.4g}."
-    )
+        return won
+    noticed = f"Auto mode did not beat the plain model: its {name} was {ours:.4g} against {theirs:.4g}."
+    if holdout.by_time:
+        # A later period is slower or riskier as a whole. Which model happens to lie nearer its level is
+        # one throw of a coin, however many rows it has, and the final fit sets the level anew.
+        ours, theirs = (levelled_loss(recipe.task, p, held.target, weights) for p in (auto, linear))
+        noticed += f" With each moved to that period's overall level, it was {ours:.4g} against {theirs:.4g}."
+        if ours < theirs:
+            done = (
+                "Auto mode was kept: it tells orders apart better, and its level is set again from every row."
+            )
+            return replace(won, findings=(Finding("level", noticed, done),))
+    return _fallen_back(trial, noticed)
 
 
 def final_fit(dataset: Dataset, trial: Trial, chunks: Chunks | None, progress: Progress) -> Learned:
@@ -94,8 +106,7 @@ def _constant(examples: Examples, recipe: Recipe) -> float:
     """The best single answer: the share of fraud, or the median duration."""
     if recipe.task == "fraud":
         return float(np.average(examples.target, weights=examples.weights))
-    weights = examples.weights * examples.has_arrived
-    return float(np.quantile(examples.target, 0.5, weights=weights, method="inverted_cdf"))
+    return weighted_median(examples.target, examples.weights * examples.has_arrived)
 
 
 def _up_to(fence: float, examples: Examples) -> Examples:

@@ -77,6 +77,19 @@ def test_auto_mode_is_kept_where_it_beats_the_plain_model(tmp_path):
     assert error["low"] < error["value"] < error["high"] < error["linear"]
 
 
+def test_a_lucky_level_in_the_latest_period_does_not_overrule_auto_mode(tmp_path):
+    row, bend = pl.int_range(1_500), 0.3 * (pl.col("weight_kg") - 5).abs()
+    quick_spell = pl.when(row.is_between(900, 1_199)).then(0.6).otherwise(1.0)
+    table = parcels(1_500).with_columns(
+        days=(pl.col("days") + bend) * quick_spell, placed=after(np.arange(1_500) / 7)
+    )
+    model = fit(tmp_path, table, mode="auto", time="placed")
+    error = model.provenance.report["metrics"]["mae"]
+    assert error["value"] > error["linear"]
+    assert model.provenance.mode == "auto"
+    assert findings(model, "level")
+
+
 def test_auto_mode_falls_back_where_it_cannot_be_shown_better(tmp_path):
     model = fit(tmp_path, parcels(4), mode="auto")
     assert model.provenance.mode == "linear"

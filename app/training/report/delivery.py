@@ -23,10 +23,10 @@ _POINTS = 400
 _BARS = 30
 
 
-def promises(model: Model, held: Examples, estimates: Floats) -> list[Section]:
+def promises(model: Model, held: Examples) -> list[Section]:
     if model.calibration is None:
         return [Section("Promises", [Paragraph("There are too few rows to support any percentile.")])]
-    rows = []
+    estimates, rows = model.predict(held.columns), []
     for name, coverage in STANDARD.items():
         average = float(model.calibration.percentiles(estimates, held.columns, coverage).mean())
         rows.append((name, f"{coverage:.0%}", "too few rows" if np.isnan(average) else shown(average)))

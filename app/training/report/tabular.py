@@ -46,7 +46,7 @@ def write_report(
     ]
     held = dataset.examples[trial.rows]
     if model.name == "delivery":
-        sections += delivery.promises(model, held, trial.predicted)
+        sections += delivery.promises(model, held)
         sections.append(
             delivery.residuals(
                 model, dataset.examples, lambda row: dataset.rows.place(row, intake.file_names)
