@@ -7,6 +7,7 @@ such as a ratio over zero, is missing.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
@@ -171,25 +172,26 @@ class Relative:
     def name(self) -> str:
         return f"{self.amount.name} against the usual for its {self.category}"
 
-    def _usual_by_key(self) -> dict[str, float]:
-        return dict(zip(map(level_key, self.levels), self.usual, strict=True))
+    @cached_property
+    def _usual_by_spelling(self) -> dict[object, float]:
+        spellings = (*map(level_key, self.levels), *self.levels)
+        return dict(zip(spellings, self.usual * 2, strict=True))
+
+    def _usual_of(self, level: object) -> float | None:
+        usual = self._usual_by_spelling
+        return None if level is None else usual.get(level) or usual.get(level_key(level))
 
     def reader(self) -> Reader:
-        amount, category = self.amount.reader(), self.category
-        usual = self._usual_by_key() | dict(zip(self.levels, self.usual, strict=True))
-
-        def read(row: Row) -> float | None:
-            level = row[category]
-            if level is None:
-                return None
-            return _quotient(amount(row), usual.get(level) or usual.get(level_key(level)))
-
-        return read
+        amount, category, usual_of = self.amount.reader(), self.category, self._usual_of
+        return lambda row: _quotient(amount(row), usual_of(row[category]))
 
     def column(self, columns: Columns) -> Floats:
-        levels, usual = coded(columns[self.category]), self._usual_by_key()
-        bottom = levels.spread((usual.get(level_key(label), np.nan) for label in levels.labels), np.nan)
-        return _quotients(numbers(self.amount.column(columns)), bottom)
+        # A slice of a wide category holds few of its labels, so only those are looked up.
+        levels = coded(columns[self.category])
+        present = np.flatnonzero(np.bincount(levels.codes + 1)[1:])
+        usual = np.full(len(levels.labels) + 1, np.nan)
+        usual[present] = [self._usual_of(levels.labels[code]) or np.nan for code in present.tolist()]
+        return _quotients(numbers(self.amount.column(columns)), usual[levels.codes])
 
 
 Source = Plain | Log | Square | Above | Ratio | Difference | Relative

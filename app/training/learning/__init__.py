@@ -23,7 +23,7 @@ __all__ = ["Learned", "Recipe", "learn", "refit"]
 
 
 def learn(features: Sequence[Feature], examples: Examples, recipe: Recipe, progress: Progress) -> Learned:
-    """Rows that have times must be in order of time. `progress` is told the share of this call that is done."""
+    """Rows with times must be in their order. `progress` is told the share of this call that is done."""
     if recipe.mode == "auto":
         return fit_auto(recipe, features, examples, progress)
     progress("Fitting the weights", 0.0)

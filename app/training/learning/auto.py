@@ -1,12 +1,11 @@
 """Auto mode: choose the terms on part of the rows, then fit them to all."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 
 import numpy as np
-
 
 from app.core.features import Feature
 from app.core.terms import Term
@@ -27,11 +26,11 @@ from app.training.learning.smoothing import Draft, Fit, smooth
 # Terms are chosen, and their smoothness set, on at most this many rows. The weights use every row.
 _ROWS_TO_CHOOSE_ON = 30_000
 _ROWS_TO_SMOOTH_ON = 50_000
+_KNOTS_TO_CHOOSE_WITH, _KNOTS = 16, 32
 # Recency must save this much loss on the later rows.
-RECENCY_BAR = 4.0
+_RECENCY_BAR = 4.0
 # A column's curve is dropped when the rows give it a smaller log Bayes factor than this.
-LEAST_EVIDENCE = 0.0
-FINAL = 4
+_LEAST_EVIDENCE = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +55,9 @@ def _choose(recipe: Recipe, features: Sequence[Feature], examples: Examples, pro
     weighed, (early, late) = weighing(sample), split(sample)
     rows, held_out = weighed[early], weighed[late]
     features = [*features, drift.CLOCK] if weighing.clock else features
-    drafter = Drafter(features, rows, wishes, fraud)
+    drafter = Drafter(features, rows, wishes, fraud, _KNOTS_TO_CHOOSE_WITH)
     start = drafter.first_draft(wishes.starting_shapes(features))
-    draft = Search(drafter, rows, held_out, recipe.max_crosses).run(start, progress)
+    draft = Search(drafter, held_out, examples.columns, recipe.max_crosses).run(start, progress)
     return Choice(recipe, draft, _half_life(draft, rows, held_out, fraud) if weighing.clock else None)
 
 
@@ -67,7 +66,7 @@ def _half_life(draft: Draft, rows: Examples, later: Examples, fraud: bool) -> fl
 
     def loss(half_life: float | None) -> float:
         fit = smooth(draft, Weighing.of(rows, fraud, half_life)(rows), turns=2)
-        return held_out_loss(draft, batch, fit.draft.weights) + (RECENCY_BAR if half_life else 0.0)
+        return held_out_loss(draft, batch, fit.draft.weights) + (_RECENCY_BAR if half_life else 0.0)
 
     return min((None, *drift.HALF_LIVES), key=loss)
 
@@ -76,10 +75,10 @@ def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks
     wishes, fraud = Wishes.of(choice.recipe, features), choice.recipe.task == "fraud"
     weighing = Weighing.of(examples, fraud, choice.half_life)
     rows = weighing(examples)
-    drafter = Drafter([*features, drift.CLOCK] if weighing.clock else features, rows, wishes, fraud)
+    drafter = Drafter([*features, drift.CLOCK] if weighing.clock else features, rows, wishes, fraud, _KNOTS)
 
     sample, chances = thinned(rows, fraud, _ROWS_TO_SMOOTH_ON)
-    fit = smooth(drafter.carried_over(choice.draft), sample, FINAL)
+    fit = smooth(drafter.carried_over(choice.draft), sample, turns=4)
     choice = replace(choice, draft=fit.draft)
     draft = smooth(_without_idle_curves(fit, wishes), sample, turns=2).draft
     if chunks is not None or len(sample) < len(rows):
@@ -95,9 +94,11 @@ def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks
     )
     masses = cell_masses(blocks, plain(examples), None if chunks is None else WeighedChunks(chunks, plain))
     baseline, terms = centred(draft.intercept - weighing.log_odds_shift, blocks, tables, masses)
-    shift = sum(drift.forecast(term.effects(rows.columns)) for term in terms if term.name == drift.CLOCK.name)
+    shift = sum(
+        drift.forecast(term.effects(rows.columns), fraud) for term in terms if term.name == drift.CLOCK.name
+    )
     terms = tuple(term for term in terms if term.name != drift.CLOCK.name)
-    findings = _findings(choice, features, terms, shift)
+    findings = (*(_separation(terms, sample) if fraud else ()), *_findings(choice, features, terms, shift))
     return Learned("logit" if fraud else "log", baseline + shift, terms, findings, partial(_fit, choice))
 
 
@@ -109,10 +110,21 @@ def _without_idle_curves(fit: Fit, wishes: Wishes) -> Draft:
         *(shape_key((s,)) for shape in shapes if len(shape) > 1 for s in shape),
     }
     stays = [
-        shape_key(shape) in needed or fit.evidence(index) > LEAST_EVIDENCE
+        shape_key(shape) in needed or fit.evidence(index) > _LEAST_EVIDENCE
         for index, shape in enumerate(shapes)
     ]
     return replace(fit.draft, parts=tuple(compress(fit.draft.parts, stays)))
+
+
+def _separation(terms: Sequence[Term], rows: Examples) -> Iterator[Finding]:
+    fraud = rows.target > 0
+    for term in terms:
+        effects = term.effects(rows.columns)
+        if effects[fraud].min(initial=np.inf) > effects[~fraud].max(initial=-np.inf):
+            noticed = f"{term.name} alone separates the two classes, which would make weights infinite."
+            yield Finding(
+                "separation", noticed, "Its table was shrunk, which keeps it finite.", term.features
+            )
 
 
 def _findings(
@@ -132,7 +144,7 @@ def _findings(
         )
         findings.append(Finding("drift", noticed, "The baseline was set to the recent level."))
     if choice.half_life:
-        done = f"A row's weight halves with its age, each time by the span of the last {choice.half_life:.0%} of rows."
+        done = f"Older rows count for less: by half for about each {choice.half_life:.0%} of the history."
         findings.append(
             Finding("recency", "Recent rows predicted later ones better than old rows did.", done)
         )

@@ -43,7 +43,8 @@ def slot_shares(axes: tuple[Axis, ...], mass: Floats) -> list[Floats]:
 def _levelled(axes: tuple[Axis, ...]) -> Bools:
     """The cells to which a constant is added to add it to the term: all but the slopes."""
     by_axis = [(np.arange(axis.size) != SLOPE) | (not isinstance(axis, Line)) for axis in axes]
-    return reduce(np.multiply.outer, by_axis)
+    cells: Bools = reduce(np.multiply.outer, by_axis)
+    return cells
 
 
 def centred(

@@ -31,14 +31,14 @@ def cross_candidates(screen: Screen, axes: Sequence[Axis]) -> Iterator[Candidate
 
 
 def _patterns(axis: Axis, screen: Screen) -> tuple[Singles, Floats]:
-    """The uncorrelated shapes along this axis that the prior finds likeliest: their row values and variances."""
+    """The prior's likeliest uncorrelated shapes along this axis: their row values and variances."""
     touches = axis.touches(screen.columns)
     shares = screen.curvatures / screen.curvatures.sum()
     pairs = [
         np.bincount(i * axis.size + j, shares * u * v, axis.size**2) for i, u in touches for j, v in touches
     ]
     moments = np.sum(pairs, axis=0).reshape(axis.size, axis.size)
-    kernel = np.mean([cross_kernel(axis, moments.sum(axis=0), kind) for kind in ("smooth", "rough")], axis=0)
+    kernel = cross_kernel(axis, moments.sum(axis=0))
     variances, directions = np.linalg.eigh(kernel)
     root = directions * np.sqrt(np.maximum(variances, 0.0))
     variances, directions = np.linalg.eigh(root.T @ moments @ root)

@@ -10,20 +10,23 @@ from app.core.axes import OTHER, Axis, Knots, Levels
 from app.core.columns import Columns, Floats, Ints, numbers
 from app.core.sources import Difference, Plain, Ratio, Relative, Source
 from app.training.learning.priors import cross_kernel
-from app.training.learning.screening import PATTERNS, Candidate, Screen, rough_score
+from app.training.learning.screening import PATTERNS, Candidate, Screen, Singles, rough_score
 
 _MOST_AMOUNTS = 24
 _MOST_CATEGORIES = 4
 _MOST_RELATIVE_AMOUNTS = 5
-BINS = 20
-FEWEST_FOR_USUAL = 2
+_BINS = 20
+_FEWEST_FOR_USUAL = 2
 
 
 class DerivedNumbers:
     """Each is binned once. In each round a histogram of the residuals then gives its rough score."""
 
-    def __init__(self, axes: Sequence[Axis], columns: Columns, screen: Screen) -> None:
-        """`axes` are the plain columns', strongest first."""
+    def __init__(self, axes: Sequence[Axis], columns: Columns, every_row: Columns, screen: Screen) -> None:
+        """`axes` are the plain columns', strongest first.
+
+        What is usual comes from `every_row`: in a sample that favours fraud, having a usual would be a clue.
+        """
         self._columns, self._bins = columns, dict[Source, Ints]()
         # Bins are equal in curvature, not in rows, so that they are fine where the answer is in doubt.
         shares = screen.curvatures.cumsum() / screen.curvatures.sum()
@@ -37,7 +40,7 @@ class DerivedNumbers:
         categories = [axis for axis in axes if isinstance(axis, Levels) and len(axis.levels) > 2]
         categories.sort(key=lambda axis: -axis.size)
         bases: list[Plain | Ratio] = [*plain[:_MOST_RELATIVE_AMOUNTS], *ratios[:_MOST_RELATIVE_AMOUNTS]]
-        self._add(relatives(bases, categories[:_MOST_CATEGORIES], columns))
+        self._add(relatives(bases, categories[:_MOST_CATEGORIES], every_row))
 
     def candidates(self, screen: Screen) -> Iterator[Candidate]:
         shapes = _bin_patterns()
@@ -45,10 +48,10 @@ class DerivedNumbers:
         for source, all_bins in self._bins.items():
             bins = all_bins[screen.rows]
             slopes, curvatures = (
-                np.bincount(bins, part, BINS + 2) for part in (screen.slopes, screen.curvatures)
+                np.bincount(bins, part, _BINS + 2) for part in (screen.slopes, screen.curvatures)
             )
             promise = rough_score(shapes @ slopes, shapes**2 @ curvatures, screen.variances[3]).sum()
-            yield Candidate((source,), promise, partial(singles.take, bins, axis=1))
+            yield Candidate((source,), promise, partial(_by_row, singles, bins))
 
     def _add(self, sources: Iterable[Source]) -> None:
         for source in sources:
@@ -56,10 +59,14 @@ class DerivedNumbers:
             self._bins[source] = _binned(values, values[self._edge_rows])
 
 
+def _by_row(by_bin: Singles, bins: Ints) -> Singles:
+    return by_bin.take(bins, axis=1)
+
+
 def _bin_patterns() -> Floats:
     """The likeliest shapes of a curve over the bins."""
-    axis = Knots(Plain("bin"), tuple(range(BINS + 1)))
-    kernel = np.mean([cross_kernel(axis, np.ones(axis.size), kind) for kind in ("smooth", "rough")], axis=0)
+    axis = Knots(Plain("bin"), tuple(range(_BINS + 1)))
+    kernel = cross_kernel(axis, np.ones(axis.size))
     kernel[1, 1] += 0.5
     variances, directions = np.linalg.eigh(kernel)
     patterns: Floats = (directions[:, -PATTERNS:] * np.sqrt(variances[-PATTERNS:])).T
@@ -92,7 +99,7 @@ def relatives(
             narrow = slots[rising].astype(np.min_scalar_type(category.size))
             grouped = values[rising[np.argsort(narrow, kind="stable")]]
             counts = np.bincount(narrow, minlength=category.size)
-            known = np.flatnonzero((counts >= FEWEST_FOR_USUAL) & (np.arange(category.size) > OTHER))
+            known = np.flatnonzero((counts >= _FEWEST_FOR_USUAL) & (np.arange(category.size) > OTHER))
             starts, counts = (counts.cumsum() - counts)[known], counts[known]
             medians = (grouped[starts + (counts - 1) // 2] + grouped[starts + counts // 2]) / 2
             levels = tuple(category.levels[slot - OTHER - 1] for slot in known[medians > 0])
@@ -107,6 +114,6 @@ def _is_positive(values: Floats) -> bool:
 def _binned(values: Floats, sample: Floats) -> Ints:
     """Bins that are equally full in the sample, with one more for its lowest value. Bin 0 is "missing"."""
     ordered = np.sort(sample[~np.isnan(sample)])
-    edges = ordered[np.arange(BINS) * len(ordered) // BINS] if len(ordered) else ordered
+    edges = ordered[np.arange(_BINS) * len(ordered) // _BINS] if len(ordered) else ordered
     bins: Ints = (values > edges[:, None]).sum(axis=0, dtype=np.uint8) + ~np.isnan(values)
     return bins

@@ -20,13 +20,16 @@ from app.training.learning.losses import LogLoss, RobustLog
 from app.training.learning.priors import Prior
 from app.training.learning.smoothing import Draft, Part
 
-FIRST = 0.1
+# A new table's prior variance, as a share of one row's noise.
+_FIRST_VARIANCE = 0.1
 
 
 class Drafter:
-    def __init__(self, features: Sequence[Feature], examples: Examples, wishes: Wishes, fraud: bool) -> None:
+    def __init__(
+        self, features: Sequence[Feature], examples: Examples, wishes: Wishes, fraud: bool, most_knots: int
+    ) -> None:
         self.examples, self.wishes, self._fraud = examples, wishes, fraud
-        self.grids = Grids(features, examples, balanced=fraud)
+        self.grids = Grids(features, examples, fraud, most_knots)
         self._shares: dict[Axis, Floats] = {}
 
     def first_draft(self, shapes: Iterable[Shape]) -> Draft:
@@ -44,7 +47,7 @@ class Drafter:
         return self.extended(Draft(loss, middle, ()), shapes)
 
     def extended(self, draft: Draft, shapes: Iterable[Shape]) -> Draft:
-        variance = FIRST * (1.0 if isinstance(draft.loss, LogLoss) else 1 / draft.loss.curvature)
+        variance = _FIRST_VARIANCE * (1.0 if isinstance(draft.loss, LogLoss) else 1 / draft.loss.curvature)
         return replace(draft, parts=(*draft.parts, *(self._part(shape, variance, {}) for shape in shapes)))
 
     def carried_over(self, draft: Draft) -> Draft:
@@ -92,7 +95,7 @@ class Drafter:
 
 
 def resampled(values: Floats, before: Axis, after: Axis) -> Floats:
-    """A curve's values on another axis of the same source. Exact where `after` is a refinement of `before`."""
+    """A curve's values on another axis of the same source. Exact where `after` refines `before`."""
     if isinstance(before, Knots) and isinstance(after, Knots):
         return np.concatenate(
             [values[: MISSING + 1], np.interp(after.knots, before.knots, values[MISSING + 1 :])]

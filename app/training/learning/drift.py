@@ -17,7 +17,7 @@ CLOCK = Feature("", "number")
 
 # As shares of the history.
 _HORIZON = 0.2
-WINDOWS = (0.5, 0.3, 0.15, 0.05)
+_WINDOWS = (0.3, 0.15, 0.05)
 HALF_LIVES = (0.5, 0.15)
 
 
@@ -30,17 +30,28 @@ def with_clock(examples: Examples) -> Examples:
     return replace(examples, columns={**examples.columns, CLOCK.name: examples.times})
 
 
-def forecast(effects: Floats) -> float:
-    """The clock's recent average, over the window that would have forecast best in the past. Rows are in order."""
-    sums = np.concatenate([[0.0], effects.cumsum()])
+def forecast(effects: Floats, fraud: bool) -> float:
+    """The clock's effect on the orders to come, from its effect on each past row, in order."""
+    if not fraud:
+        return _recent_average(effects)
+    # Averaged as odds, a spell without fraud cannot drag the level towards zero. The latest rows are only
+    # half believed, since their chargebacks may still be to come.
+    odds = np.exp(effects)
+    return float(np.log((_recent_average(odds) + odds.mean()) / 2))
+
+
+def _recent_average(values: Floats) -> float:
+    """Over the window that would have forecast best in the past."""
+    sums = np.concatenate([[0.0], values.cumsum()])
 
     def average(start: Floats, end: Floats) -> Floats:
-        first, last = (np.interp(share * len(effects), np.arange(len(sums)), sums) for share in (start, end))
-        return (last - first) / ((end - start) * len(effects))
+        first, last = (np.interp(share * len(values), np.arange(len(sums)), sums) for share in (start, end))
+        averages: Floats = (last - first) / ((end - start) * len(values))
+        return averages
 
-    origins = np.linspace(0.3, 0.95, 27)
+    origins = np.linspace(max(_WINDOWS), 0.95, 27)
     ahead = average(origins, np.minimum(origins + _HORIZON, 1.0))
-    window = min(WINDOWS, key=lambda w: np.abs(average(np.maximum(origins - w, 0.0), origins) - ahead).mean())
+    window = min(_WINDOWS, key=lambda window: np.abs(average(origins - window, origins) - ahead).mean())
     return float(average(np.array([1 - window]), np.ones(1))[0])
 
 

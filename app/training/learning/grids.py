@@ -11,26 +11,26 @@ from app.core.sources import Plain, Source
 from app.training.examples import Examples
 from app.training.learning.declarations import Shape
 
-MOST_KNOTS = 32
-CROSS_KNOTS = 7
-CROSS_LEVELS = 10
-TAIL = 0.3
-END = 0.002
-BALANCE = 0.5
+_CROSS_KNOTS = 7
+_CROSS_LEVELS = 10
+# The end knots leave out this share of the rows each, so that no lone extreme value gets one.
+_END_SHARE = 0.002
 # X'WX grows with the square of the knots, so many columns get fewer each.
 _KNOTS_IN_ALL = 1200
 
 
 class Grids:
-    def __init__(self, features: Sequence[Feature], examples: Examples, balanced: bool) -> None:
+    def __init__(
+        self, features: Sequence[Feature], examples: Examples, balanced: bool, most_knots: int
+    ) -> None:
         """With `balanced`, knots follow the rarer class as much as the commoner."""
         self.features = {feature.name: feature for feature in features}
         self.most_knots = int(
-            np.clip(min(_KNOTS_IN_ALL / max(len(features), 1), len(examples) ** 0.5 / 2), 6, MOST_KNOTS)
+            np.clip(min(_KNOTS_IN_ALL / max(len(features), 1), len(examples) ** 0.5 / 2), 6, most_knots)
         )
         self._columns, self._emphasis = examples.columns, np.ones(len(examples))
         if balanced and 0 < (rate := examples.target.mean()) < 1:
-            self._emphasis = np.where(examples.target > 0, BALANCE / rate, (1 - BALANCE) / (1 - rate))
+            self._emphasis = np.where(examples.target > 0, 1 / rate, 1 / (1 - rate))
         self._fine: dict[str, Knots | Levels] = {}
         self._coarse: dict[str, Knots | Levels] = {}
 
@@ -67,13 +67,15 @@ def _knots(values: Floats, emphasis: Floats, most: int) -> tuple[float, ...]:
     steps = np.clip(np.concatenate([heavy - 1, heavy, heavy + 1]), 0, len(distinct) - 1)
     # Knots lie closer in rank towards the tails, where values lie further apart.
     even = np.linspace(0, 1, max(most - 2 * len(heavy), 4))
-    ranks = np.clip(even - TAIL * np.sin(2 * np.pi * even) / np.pi, END, 1 - END)
+    ranks = np.clip(even - 0.3 * np.sin(2 * np.pi * even) / np.pi, _END_SHARE, 1 - _END_SHARE)
     picked = np.union1d(np.searchsorted(mass.cumsum(), ranks * mass.sum()), steps)
     return tuple(distinct[picked].tolist())
 
 
 def _coarsened(axis: Knots | Levels) -> Knots | Levels:
     if isinstance(axis, Levels):
-        return Levels(axis.source, axis.levels, tuple(min(slot, OTHER + CROSS_LEVELS) for slot in axis.slots))
-    picked = np.unique(np.linspace(0, len(axis.knots) - 1, CROSS_KNOTS).round().astype(int))
+        return Levels(
+            axis.source, axis.levels, tuple(min(slot, OTHER + _CROSS_LEVELS) for slot in axis.slots)
+        )
+    picked = np.unique(np.linspace(0, len(axis.knots) - 1, _CROSS_KNOTS).round().astype(int))
     return Knots(axis.source, tuple(axis.knots[index] for index in picked))

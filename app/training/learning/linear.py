@@ -11,6 +11,7 @@ from scipy.sparse import diags_array
 from app.core.axes import MISSING, OTHER, Axis, Levels, Line
 from app.core.columns import Bools, Floats
 from app.core.features import Feature
+from app.core.links import Link
 from app.core.sources import Plain
 from app.errors import InvalidInput
 from app.training.examples import Chunks, Examples
@@ -44,7 +45,7 @@ def fit_linear(
     weights, findings = _solve(recipe, design, examples, chunks)
     tables = [block.table(weights[span]) for block, span in design]
     baseline, terms = centred(float(weights[0]), design.blocks, tables, masses)
-    link = "logit" if recipe.task == "fraud" else "identity"
+    link: Link = "logit" if recipe.task == "fraud" else "identity"
     return Learned(link, baseline, terms, tuple(findings), partial(fit_linear, recipe))
 
 
@@ -127,8 +128,8 @@ def _solve(
 
 def _tobit(objective: Objective, sample: Batch, weights: Floats) -> Squares:
     """Find the spread of the errors by turns with the weights (EM)."""
-    assert isinstance(loss := objective.loss, Squares)
-    assert sample.arrived is not None
+    loss = objective.loss
+    assert isinstance(loss, Squares) and sample.arrived is not None
     least = 1e-6 * loss.spread
     for _ in range(100):
         weights = minimise(

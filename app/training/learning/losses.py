@@ -7,6 +7,10 @@ import numpy as np
 
 from app.core.columns import Bools, Floats
 
+# How much narrower than the logistic likelihood the robust loss is. Narrower is nearer to the median.
+_SHARPNESS = 2.0
+_LEAST_SCALE = 2e-3
+
 
 class Derivatives(NamedTuple):
     loss: Floats
@@ -31,7 +35,8 @@ def _softplus(z: Floats) -> Derivatives:
 class LogLoss:
     def at(self, totals: Floats, target: Floats, arrived: Bools | None) -> Derivatives:
         softplus, probability, curvature = _softplus(totals)
-        return Derivatives(softplus - target * totals, probability - target, curvature)
+        # The floor keeps X'WX invertible where a row's probability has rounded to 0 or 1.
+        return Derivatives(softplus - target * totals, probability - target, np.maximum(curvature, 1e-14))
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Squares:
 
 @dataclass(frozen=True)
 class RobustLog:
-    """The error of a log duration: squared within `width` of zero and absolute beyond, so it aims at the median.
+    """The error of a log duration: squared within `width` of zero, absolute beyond. It aims at the median.
 
     With `gain` = 2 / `width` this is the log-logistic likelihood, in which a parcel on its way costs
     -log P(later than this). The curvature given is the expected one, which no outlier can sway.
@@ -90,7 +95,8 @@ class RobustLog:
         errors = self.errors(totals, target)
         if arrived is None:
             arrived = np.ones(len(errors), bool)
-        count = max(weights @ arrived - used, weights @ arrived / 4, 1e-9)
+        landed = float(weights @ arrived)
+        count = max(landed - used, landed / 4, 1e-9)
         # The logistic's scale s solves: the sum of error * d(loss)/d(error) = the number that arrived.
         scale = max(float(weights @ np.abs(errors)) / count / 1.4, _LEAST_SCALE)
         for _ in range(8):
@@ -100,13 +106,8 @@ class RobustLog:
         if not arrived.all():
             return RobustLog(self.floor, 2 * scale, 1 / scale, 1 / (3 * scale**2))
         # A sharper loss is no likelihood. Scale it so that its curvature equals its slope's variance.
-        width = 2 * scale / SHARPNESS
-        spread = np.clip(
-            weights @ np.tanh(errors * (weights.sum() / count) ** 0.5 / width) ** 2 / weights.sum(), 0.2, 0.9
-        )
-        gain = (1 - spread) / width / spread
-        return RobustLog(self.floor, width, gain, gain * (1 - spread) / width)
-
-
-SHARPNESS = 2.0
-_LEAST_SCALE = 2e-3
+        width = 2 * scale / _SHARPNESS
+        slopes = np.tanh(errors * np.sqrt(weights.sum() / count) / width)
+        variance = float(np.clip(np.average(slopes**2, weights=weights), 0.2, 0.9))
+        curvature = (1 - variance) / width
+        return RobustLog(self.floor, width, curvature / variance, curvature**2 / variance)

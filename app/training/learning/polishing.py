@@ -21,7 +21,7 @@ _MOST_STEPS = 12
 def polished(
     draft: Draft, sample: Examples, chances: tuple[float, float], rows: Examples, chunks: Chunks | None
 ) -> Draft:
-    """`sample` was thinned from `rows` with these `chances`. With `chunks`, `rows` is itself a sample of them."""
+    """`sample` was thinned from `rows` with these `chances`. `chunks`, if given, hold more rows still."""
     draft = replace(draft, intercept=draft.intercept - float(np.log(chances[1] / chances[0])))
     design, start = draft.design, draft.weights
     objective = Objective(design, Streamed(design, chunks or rows), draft.loss, draft.penalty())

@@ -18,19 +18,19 @@ from app.core.axes import MISSING, Axis, Knots
 from app.core.columns import Floats
 from app.training.learning.design import Block
 
-JITTER = 1e-3
-LEAST_VARIANCE, MOST_VARIANCE = 1e-6, 50.0
-LENGTH = 0.3
-CLENGTH = 0.4
-KINDS = ("line", "smooth", "rough")
-CKINDS = ("rough",)
-LOCAL = 3
-NU = 0.2
+_JITTER = 1e-3
+_LEAST_VARIANCE, _MOST_VARIANCE = 1e-6, 50.0
+# How far along an axis, as a share of its knots, a table's values stay alike.
+_CURVE_REACH, _CROSS_REACH = 0.3, 0.8
+# The other terms have a say in each variance that is worth this many degrees of freedom.
+_POOLING = 0.2
+# Each term is updated as if the others stood still, so more steps than this would overshoot.
+_STEPS_PER_UPDATE = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Testimony:
-    """What the rows say of one table, with every other term integrated out: exp(w'pull - w'precision w / 2)."""
+    """What the rows say of one table, the other terms integrated out: exp(w'pull - w'precision w / 2)."""
 
     precision: Floats
     pull: Floats
@@ -44,7 +44,7 @@ class Prior:
 
     @classmethod
     def of(cls, block: Block, shares: list[Floats], variance: float, known: Mapping[str, float]) -> "Prior":
-        """`shares` holds each axis's share of rows in each slot. `known` variances replace the first guess."""
+        """`shares` holds each axis's share of rows in each slot. `known` variances replace the guess."""
         if not block.tied:
             return cls(
                 ("levels",), np.ones((1, len(block.free), 1, 1)), np.array([known.get("levels", variance)])
@@ -52,15 +52,10 @@ class Prior:
         if len(block.axes) == 1:
             kernels = _curve_kernels(block.axes[0], shares[0])
         else:
-            down, across = (
-                [cross_kernel(a, s, kind) for kind in CKINDS] for a, s in zip(block.axes, shares, strict=True)
-            )
-            kernels = {
-                f"cross {kind}": np.kron(d, a) for kind, d, a in zip(CKINDS, down, across, strict=True)
-            }
+            kernels = {"cross": np.kron(*map(cross_kernel, block.axes, shares)).astype(float)}
         stack = np.array([kernel[np.ix_(block.free, block.free)] for kernel in kernels.values()])
         variances = np.array([known.get(kind, variance / len(kernels)) for kind in kernels])
-        return cls(tuple(kernels), (stack + JITTER * np.eye(len(block.free)))[:, None], variances)
+        return cls(tuple(kernels), (stack + _JITTER * np.eye(len(block.free)))[:, None], variances)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -93,10 +88,10 @@ class Prior:
     def updated(self, testimony: Testimony, usual: Mapping[str, float]) -> "Prior":
         """Each variance is drawn a little towards what is `usual` for its kind among the other terms."""
         prior, anchors = self, np.array([usual[kind] for kind in self.kinds])
-        for _ in range(LOCAL):
+        for _ in range(_STEPS_PER_UPDATE):
             sizes, freedoms = prior.usage(testimony)
-            variances = (sizes + NU * anchors) / (freedoms + NU)
-            prior = replace(prior, variances=np.clip(variances, LEAST_VARIANCE, MOST_VARIANCE))
+            variances = (sizes + _POOLING * anchors) / (freedoms + _POOLING)
+            prior = replace(prior, variances=np.clip(variances, _LEAST_VARIANCE, _MOST_VARIANCE))
         return prior
 
     def _spread(self, testimony: Testimony) -> Floats:
@@ -108,39 +103,33 @@ def _inverse(blocks: Floats) -> Floats:
 
 
 def _curve_kernels(axis: Axis, shares: Floats) -> dict[str, Floats]:
+    """Each has a variance of about one over evenly filled slots."""
     if not isinstance(axis, Knots):
         return {"levels": _centred(np.eye(axis.size), shares)}
-    kernels = {}
-    for kind in KINDS if len(axis.knots) > 2 else ("line",):
-        kernels[kind] = np.pad(_centred(_along_knots(axis, kind, LENGTH, shares[1:]), shares[1:]), (1, 0))
+    line = (np.array(axis.knots) - axis.knots[0]) / (axis.knots[-1] - axis.knots[0])
+    along = {"line": np.outer(line, line) / line.var()}
+    if len(axis.knots) > 2:
+        apart = _apart(axis) / _CURVE_REACH
+        along |= {"bend": 2 * np.exp(-(apart**2) / 2), "walk": 2 * np.exp(-apart)}
+    kernels = {kind: np.pad(_centred(kernel, shares[1:]), (1, 0)) for kind, kernel in along.items()}
     if shares[MISSING]:
         kernels["missing"] = np.diag(np.arange(axis.size) == MISSING).astype(float)
     return kernels
 
 
-def cross_kernel(axis: Axis, shares: Floats, kind: str) -> Floats:
+def cross_kernel(axis: Axis, shares: Floats) -> Floats:
+    """The prior along one axis of a cross."""
     if not isinstance(axis, Knots):
         return _centred(np.eye(axis.size), shares)
-    kernel = np.pad(_centred(_along_knots(axis, kind, CLENGTH, shares[1:]), shares[1:]), (1, 0))
+    kernel = np.pad(_centred(2 * np.exp(-_apart(axis) / _CROSS_REACH), shares[1:]), (1, 0))
     kernel[MISSING, MISSING] = 1.0
     return _centred(kernel, shares)
 
 
-def _along_knots(axis: Knots, kind: str, length: float, shares: Floats) -> Floats:
-    """Each kernel has a variance of about one over evenly filled knots."""
+def _apart(axis: Knots) -> Floats:
+    """Distances between knots, by rank."""
     ranks = np.linspace(0, 1, len(axis.knots))
-    apart = np.abs(np.subtract.outer(ranks, ranks))
-    if kind == "white":
-        return np.eye(len(ranks))
-    if kind in ("line", "rank"):
-        values = np.array(axis.knots) if kind == "line" else ranks
-        values = (values - values[0]) / (values[-1] - values[0])
-        values = (values - values.mean()) / values.std()
-        return np.outer(values, values)
-    kernel: Floats = (
-        2 * np.exp(-((apart / length) ** 2) / 2) if kind == "smooth" else 2 * np.exp(-apart / length)
-    )
-    return kernel
+    return np.abs(ranks[:, None] - ranks)
 
 
 def _centred(kernel: Floats, shares: Floats) -> Floats:

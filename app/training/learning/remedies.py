@@ -1,4 +1,4 @@
-"""Where the rows cannot pin a linear model's weights down: notice it, add the least penalty that does, say so."""
+"""Where the rows cannot pin a linear model's weights down: add the least penalty that does, and say so."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,6 +23,7 @@ _EXACT, _NEAR = 1e-11, 1e-5
 _WEAK_RIDGE = 1 / 2.5**2
 # Under separation the curvature along some direction vanishes as the fit goes on.
 _SEPARATED_VARIANCE_GROWTH = 10.0
+_VAST_VARIANCE = 1e7
 
 
 def for_collinearity(
@@ -84,7 +85,9 @@ def for_separation(
     while True:
         near, variances_near = _approach(objective, origin.weights, 1e-4 * row_weight)
         weights, variances = _approach(objective, near, 1e-7 * row_weight)
-        loose = variances > _SEPARATED_VARIANCE_GROWTH * variances_near
+        loose = variances > np.minimum(
+            _SEPARATED_VARIANCE_GROWTH * variances_near, _VAST_VARIANCE / row_weight
+        )
         reach = np.abs(weights) * loose
         suspects = {block: reach[span].max(initial=0.0) for block, span in design if block not in separating}
         if not any(suspects.values()):

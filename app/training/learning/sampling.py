@@ -15,7 +15,7 @@ _HELD_OUT_ONE_IN = 5
 
 @dataclass(frozen=True)
 class Weighing:
-    """Prepares rows for a fit. Shrinkage must know how much the rows tell, so weights are scaled to count rows.
+    """Prepares rows for a fit. Weights are scaled to count rows, since shrinkage depends on that count.
 
     Each class is scaled alone, since weights often undo a sampling by class. That moves only the intercept.
     """

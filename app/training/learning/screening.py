@@ -23,9 +23,9 @@ Singles = NDArray[np.float32]
 # A candidate is described by this many patterns: row values whose weights are independent under its prior.
 PATTERNS = 12
 # Rows times candidates that get the exact test. A rough score decides which those are.
-BUDGET = 1_000_000
+_BUDGET = 500_000
 _FINALISTS = 50
-LEAST = 2.0
+_LEAST_EVIDENCE = 2.0
 # Rows that together hold this share of the curvature, and are predicted well, are left out.
 _NEGLIGIBLE = 0.005
 
@@ -67,7 +67,7 @@ class Screen:
 
     def best(self, candidates: Sequence[Candidate], curves: int, crosses: int) -> list[Shape]:
         """Chosen one at a time, each on what the ones before it leave unexplained, so no two are twins."""
-        room, count = {1: curves, 2: crosses}, max(BUDGET // len(self.rows) // 2, _FINALISTS)
+        room, count = {1: curves, 2: crosses}, max(_BUDGET // len(self.rows) // 2, _FINALISTS)
         ranked = sorted(candidates, key=lambda candidate: -candidate.promise)
         ranked = [
             c for size in room if room[size] > 0 for c in [c for c in ranked if len(c.shape) == size][:count]
@@ -86,7 +86,7 @@ class Screen:
         while ranked:
             scores = _evidence(pulls, precisions, self.variances)
             best, open_to = scores.max(axis=1), np.array([room[len(c.shape)] > 0 for c in ranked])
-            order = [i for i in np.argsort(-best, kind="stable") if open_to[i] and best[i] > LEAST][
+            order = [i for i in np.argsort(-best, kind="stable") if open_to[i] and best[i] > _LEAST_EVIDENCE][
                 :_FINALISTS
             ]
             if not order:

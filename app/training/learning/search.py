@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.core.columns import Floats
+from app.core.columns import Columns, Floats
 from app.core.sources import Source
 from app.training.examples import Examples
 from app.training.findings import Progress
@@ -18,35 +18,34 @@ from app.training.learning.objective import Batch
 from app.training.learning.screening import Screen
 from app.training.learning.smoothing import Draft, Fit, Part, smooth
 
-MOST_DERIVED = 8
-ROUNDS = 4
-DERIVED_PER_ROUND, CROSSES_PER_ROUND = 3, 5
+_MOST_DERIVED = 8
+_ROUNDS = 4
+_DERIVED_PER_ROUND, _CROSSES_PER_ROUND = 3, 5
 _MOST_SOURCES_CROSSED = 60
-# An addition stays if its log Bayes factor, plus a multiple of the loss that it saves on the held-out rows,
-# passes the bar. Later rows are the sterner test, so they count for more.
-BAR = 4.5
-HELD_OUT_WEIGHT, LATER_WEIGHT = 2.0, 4.0
-TURNS0, TURNS = 5, 3
-CAP = 1e9
+# An addition stays if its log Bayes factor, plus twice the loss that it saves on held-out rows, passes this.
+_BAR = 4.5
+# Given times, it must save this much on the later rows, however strong it was on the earlier.
+_LATER_BAR = 1.0
 
 
 class Search:
-    def __init__(self, drafter: Drafter, rows: Examples, held_out: Examples, max_crosses: int) -> None:
-        self._drafter, self._rows, self._held_out, self._max_crosses = drafter, rows, held_out, max_crosses
+    def __init__(self, drafter: Drafter, held_out: Examples, every_row: Columns, max_crosses: int) -> None:
+        self._drafter, self._rows, self._held_out = drafter, drafter.examples, held_out
+        self._every_row, self._max_crosses = every_row, max_crosses
         self._tried: set[frozenset[str]] = set()
         self._derived: DerivedNumbers | None = None
 
     def run(self, start: Draft, progress: Progress) -> Draft:
-        fit = smooth(start, self._rows, TURNS0)
+        fit = smooth(start, self._rows, turns=5)
         draft, given = fit.draft, len(start.parts)
         self._tried.update(shape_key(part.block.shape) for part in start.parts)
-        for done in range(ROUNDS):
-            progress("Trying ratios and crosses", 0.2 + 0.6 * done / ROUNDS)
+        for done in range(_ROUNDS):
+            progress("Trying ratios and crosses", 0.2 + 0.6 * done / _ROUNDS)
             shapes = self._proposals(draft, _strongest_first(fit, draft), draft.parts[given:])
             if not shapes:
                 break
             self._tried.update(map(shape_key, shapes))
-            fit = smooth(self._drafter.extended(draft, shapes), self._rows, TURNS)
+            fit = smooth(self._drafter.extended(draft, shapes), self._rows, turns=3)
             before = {part.block for part in draft.parts}
             draft = replace(fit.draft, parts=(*fit.draft.parts[:given], *self._that_hold(fit, given)))
             if before.issuperset(part.block for part in draft.parts):
@@ -57,7 +56,7 @@ class Search:
         screen, grids = Screen(draft, self._rows), self._drafter.grids
         if self._derived is None:
             plain = [grids.fine(source) for source in sources if source.name in grids.features]
-            self._derived = DerivedNumbers(plain, self._rows.columns, screen)
+            self._derived = DerivedNumbers(plain, self._rows.columns, self._every_row, screen)
         coarse = [grids.coarse(source) for source in sources[:_MOST_SOURCES_CROSSED]]
         candidates = [
             candidate
@@ -68,18 +67,19 @@ class Search:
         crosses = sum(len(part.block.axes) > 1 for part in added)
         return screen.best(
             candidates,
-            curves=min(DERIVED_PER_ROUND, MOST_DERIVED - (len(added) - crosses)),
-            crosses=min(CROSSES_PER_ROUND, self._max_crosses - crosses),
+            curves=min(_DERIVED_PER_ROUND, _MOST_DERIVED - (len(added) - crosses)),
+            crosses=min(_CROSSES_PER_ROUND, self._max_crosses - crosses),
         )
 
     def _that_hold(self, fit: Fit, given: int) -> Iterator[Part]:
         """Every addition is judged again in each round, since a later one may say the same thing better."""
         held_out = Batch.of(fit.draft.design, self._held_out)
-        weight = LATER_WEIGHT if CLOCK.name in self._held_out.columns else HELD_OUT_WEIGHT
+        later = CLOCK.name in self._held_out.columns
         loss = held_out_loss(fit.draft, held_out, fit.draft.weights)
         for index, part in enumerate(fit.draft.parts[given:], given):
             saved = held_out_loss(fit.draft, held_out, fit.weights_without(index)) - loss
-            if min(fit.evidence(index), CAP) + weight * saved > BAR:
+            evidence = fit.evidence(index)
+            if (evidence > 0 and saved > _LATER_BAR) if later else (evidence + 2 * saved > _BAR):
                 yield part
 
 

@@ -1,7 +1,6 @@
 """Fits a set of tables and their priors by turns."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,7 +18,7 @@ from app.training.learning.priors import Prior, Testimony
 
 _LEVELS_IN_FULL = 200
 # In units of log-likelihood.
-TOLERANCE = 0.02
+_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,30 +90,25 @@ class Fit:
 
 
 def smooth(draft: Draft, examples: Examples, turns: int) -> Fit:
+    """In each turn but the first, the priors are retuned before the weights are fitted."""
     design = draft.design
-    batch = Batch.of(design, examples)
-    gram = None
-    for turn in range(turns):
+    batch, gram = Batch.of(design, examples), None
+    for left in reversed(range(turns)):
         objective = Objective(design, batch, draft.loss, draft.penalty())
-        if gram is None or (isinstance(draft.loss, LogLoss) and (turns - turn) % 2 == 1):
-            gram, measured_with = objective.at(draft.weights, with_gram=True).gram, draft.loss
-            assert gram is not None
-        if isinstance(draft.loss, RobustLog):
-            assert isinstance(measured_with, RobustLog)
-            gram, measured_with = gram.times(draft.loss.curvature / measured_with.curvature), draft.loss
+        # X'WX is the costly part. The robust loss's changes only in scale, and the log-loss's slowly.
+        if gram is None or (isinstance(draft.loss, LogLoss) and left % 2 == 0):
+            gram = objective.at(draft.weights, with_gram=True).gram
+        assert gram is not None
         hessian = Hessian(gram, objective.penalty, design.dense)
-        last = turn == turns - 1
+        tolerance = _TOLERANCE * (10 if left else 1)
         weights = minimise(
-            objective,
-            draft.weights,
-            TOLERANCE * (1 if last else 10),
-            hessian=hessian,
-            steps_per_gram=None,
-            most_steps=30,
+            objective, draft.weights, tolerance, hessian=hessian, steps_per_gram=None, most_steps=30
         )
         fit = Fit(draft.with_weights(weights), batch, hessian)
-        if not last:
-            draft = _retuned(fit)
+        if left:
+            before, draft = draft.loss, _retuned(fit)
+            if isinstance(before, RobustLog) and isinstance(draft.loss, RobustLog):
+                gram = gram.times(draft.loss.curvature / before.curvature)
     return fit
 
 

@@ -233,3 +233,16 @@ def test_awkward_little_tables_give_finite_models(mode, task, seed):
     with np.errstate(over="raise", invalid="raise", divide="raise"):
         learned = fit(task, mode, values, target, weights, times, arrived)
     assert np.abs(totals(learned, values)).max() < 1000
+
+
+def test_separation_is_named():
+    learned = fit("fraud", "auto", {"amount": [10, 20, 800, 900] * 25}, [0, 0, 1, 1] * 25)
+    assert [(finding.kind, finding.columns) for finding in learned.findings] == [("separation", ("amount",))]
+
+
+def test_chargebacks_still_to_come_do_not_switch_the_scores_off():
+    rng = np.random.default_rng(0)
+    x, times = rng.normal(size=6000), np.arange(6000.0)
+    fraud = (x + rng.logistic(size=6000) > 2.5) & (times < 4500)
+    learned = fit("fraud", "auto", {"x": x}, fraud, times=times)
+    assert predict(learned, {"x": x}).mean() > fraud.mean() / 3

@@ -78,7 +78,7 @@ def test_weights_agree_with_scikit_learn(task, l2, seed, solver):
 
 
 def test_declared_terms_have_their_textbook_weights():
-    values, _, rng = shop(0)
+    values, _, _ = shop(0)
     a, b, french = values["a"], values["b"] - 990, values["country"] == "FR"
     target = 2 * np.log(a) + 0.3 * b**2 + 4 * (a > 20) + 5 * a / b + 0.1 * a * b + 0.7 * a * french - b
     declare = ("log(a)", "b^2", "a > 20", "a/b", "a*b", "a*country")
@@ -174,3 +174,12 @@ def test_thousands_of_levels_are_fitted_as_by_ridge():
     learned = fit("delivery", "linear", values, days)
     assert finding(learned, "many levels").columns == ("shop",)
     assert np.abs(predict(learned, values) - days).mean() < 0.15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_wide_categories_on_few_rows_stay_finite(seed):
+    rng = np.random.default_rng(seed)
+    values = {name: rng.integers(0, 200, 600).astype(str) for name in ("shop", "product")}
+    learned = fit("fraud", "linear", values, rng.random(600) < 0.2)
+    assert set(finding(learned, "separation").columns) == {"shop", "product"}
+    assert np.abs(totals(learned, values)).max() < 12
