@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from base64 import b64encode
+from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -94,12 +95,15 @@ def test_a_decision_is_explained_as_it_was_after_model_and_policy_change(any_cli
     assert all_pages(client, order_id="A")[0]["explanation"] == sent["explanation"]
 
 
-def test_a_prediction_is_explained_too(client):
-    sent = predict(client, "A")
-    report(client, "A", shipped_at="2026-03-01T10:00:00Z")
-    stored = ok(client.get(f"/decisions/{sent['prediction_id']}"))
+@pytest.mark.parametrize(("link", "total"), [("identity", "Sum"), ("log", "Product")])
+def test_a_prediction_is_explained_too(make_settings, link, total):
+    with in_thread(make_settings(replace(handmade.delivery_model(shift=-4), link=link))) as client:
+        sent = predict(client, "A")
+        report(client, "A", shipped_at="2026-03-01T10:00:00Z")
+        stored = ok(client.get(f"/decisions/{sent['prediction_id']}"))
+        page = client.get(f"/decisions/{sent['prediction_id']}/page").text
     assert {name: stored[name] for name in sent} == sent
-    page = client.get(f"/decisions/{sent['prediction_id']}/page").text
+    assert f'{total}</td><td class="number">{sent["estimate"]:.4f}' in page
     assert sent["promise"]["date"] in page
     assert "2026-03-01 10:00:00+00:00" in page
 
@@ -131,6 +135,21 @@ def test_the_page_holds_the_case_and_keeps_users_text_as_text(client):
     assert response.headers["content-security-policy"].startswith(
         f"default-src 'none'; style-src 'sha256-{digest}'"
     )
+
+
+def test_a_decision_by_cost_says_so_and_names_the_order_value_that_would_have_passed(client):
+    ok(
+        client.put(
+            "/policy",
+            json={
+                "costs": {"margin": 0.2, "chargeback_fee": 15, "review_cost": 40, "lost_customer_cost": 100}
+            },
+        )
+    )
+    path = f"/decisions/{score(client, amount=PASSED, order_value=5000)['decision_id']}"
+    (change,) = [it for it in ok(client.get(path))["nearest_changes"] if it["feature"] == "order_value"]
+    assert score(client, amount=PASSED, order_value=change["passing_value"])["decision"] == "approve"
+    assert "Expected cost" in client.get(f"{path}/page").text
 
 
 def test_the_queue_holds_each_orders_latest_decision_until_it_is_settled(any_client):
