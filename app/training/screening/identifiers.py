@@ -23,8 +23,9 @@ _INSPECTED = 500
 _WORDS_IN_PROSE = 5
 # With fewer values than this, an honest column may look like an identifier by chance.
 _ENOUGH_VALUES = 100
-# The years 2001 to 2039, in seconds.
-_UNIX_TIMES = (1e9, 2.2e9)
+# The years 2001 to 2039, in each way of writing a time as a number.
+_UNIX_SECONDS, _UNIX_MILLISECONDS = (1e9, 2.2e9), (1e12, 2.2e12)
+_YEAR_MONTH_DAY, _EXCEL_DAYS = (20_010_101, 20_391_231), (36_892, 51_135)
 
 
 def without_card_numbers(text: str) -> str:
@@ -95,8 +96,8 @@ def _is_prose(column: Coded) -> bool:
 def _of_numbers(name: str, column: Floats, is_alone: bool) -> str | None:
     values = column[~np.isnan(column)]
     may_be_a_code = len(values) >= 20 and not (is_alone or names.is_measure(name))
-    if may_be_a_code and _are_unix_times(values):
-        return f"{name} holds Unix times, or numbers as long, and no later order's would be among them."
+    if may_be_a_code and _are_times(name, values):
+        return f"{name} seems to hold times, written as numbers. A model reads a time only through --time."
     if not len(values) or (values % 1).any():
         return None
     distinct = len(np.unique(values))
@@ -105,9 +106,10 @@ def _of_numbers(name: str, column: Floats, is_alone: bool) -> str | None:
     return _by_name(name, distinct, len(values))
 
 
-def _are_unix_times(values: Floats) -> bool:
-    earliest, latest = _UNIX_TIMES
-    return any(earliest <= values.min() / unit and values.max() / unit <= latest for unit in (1, 1000))
+def _are_times(name: str, values: Floats) -> bool:
+    """Excel's days are small enough to be a quantity, so they need a name that agrees."""
+    spans = [_UNIX_SECONDS, _UNIX_MILLISECONDS, _YEAR_MONTH_DAY, *[_EXCEL_DAYS] * names.is_date(name)]
+    return any(earliest <= values.min() and values.max() <= latest for earliest, latest in spans)
 
 
 def _are_serial(values: Floats) -> bool:

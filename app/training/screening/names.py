@@ -27,6 +27,7 @@ _SAMPLING = _vocabulary("sample sampling class row")
 _ORDER = _vocabulary("order po transaction txn invoice tracking shipment parcel booking payment")
 _DOCUMENT = _vocabulary("order invoice receipt transaction")
 _GLUED = re.compile(rf"\b({'|'.join(_PERSONAL | _ORDER | _DOCUMENT)})({'|'.join(_KEY | _SERIAL)})\b")
+_DATE = _vocabulary("date datetime timestamp at on")
 _DURATION = _vocabulary("days day hours hour hrs minutes mins seconds secs time")
 
 
@@ -67,6 +68,10 @@ def is_personal(name: str) -> bool:
 def is_hindsight(name: str) -> bool:
     """Sounds like something recorded after the order: actual_hours, but not prior_chargebacks."""
     return _says(name, _HINDSIGHT) and not _says(name, _FORESIGHT | _PHYSICAL)
+
+
+def is_date(name: str) -> bool:
+    return _says(name, _DATE)
 
 
 def is_duration(name: str) -> bool:

@@ -38,8 +38,9 @@ def infer_kind(cells: pl.Series) -> ColumnKind | None:
     if _are_booleans(cells) and (cells.n_unique() > 1 or len(cells[0]) > 1):
         return "boolean"
     dated = tried.filter(resembles_date(tried))
-    # Words such as "Not yet delivered" often stand in a column of dates.
-    if 2 * len(dated) > len(tried) and _mostly(is_date(dated)):
+    # Words such as "Not yet delivered" often stand in a column of dates, and may be most of it.
+    among = tried.str.contains(r"\d").sum() if dated.n_unique() > _FEW_LEVELS else len(tried)
+    if 2 * len(dated) > among and _mostly(is_date(dated)):
         return "time"
     return _kind_of_words(cells)
 

@@ -10,7 +10,7 @@ from app.training.findings import Finding
 from app.training.tables.numerals import is_number
 from app.training.tables.source import Block, Source
 
-_TOTAL = r"(?i)^\s*(?:grand |sub-?)?(?:totals?|sum|average)\s*:?\s*$"
+_TOTAL = r"(?i)^\s*(?:grand |sub-?)?(?:totals?|sum|average)\s*(?:\(.*\))?:?\s*$"
 _CLOSING_ROWS = 6
 
 

@@ -22,6 +22,8 @@ CARDS = ["4111111111111111", "5555555555554444", "4012888888881881"]
         ("Bestellnummer", np.cumsum(1 + SHUFFLED % 7), "identifier"),
         ("beleg", 400_000_000 + 991 * SHUFFLED, "identifier"),
         ("done", 1_767_000_000.5 + 3_000 * (SHUFFLED // 2), "identifier"),
+        ("sent", 20_260_301 + ROWS % 28, "identifier"),
+        ("ShipDate", 46_000 + SHUFFLED / 7, "identifier"),
         ("Note #", [f"DN-{row % 400}" for row in ROWS], "identifier"),
         ("slot", [f"at {row % 500}" for row in ROWS], "identifier"),
         ("name", [f"Person {row % 40}" for row in ROWS], "identifier"),

@@ -145,6 +145,11 @@ def test_a_column_may_mix_spellings_and_words(opened, values):
     assert read["x"] == [datetime.fromisoformat("2026-03-04")] * 3 + [None]
 
 
+def test_dates_stay_dates_though_most_parcels_are_on_their_way(opened):
+    assert opened(column(*(f"2026-03-{day}" for day in range(10, 30)), *["pending"] * 60)).kind("x") == "time"
+    assert opened(column("2026-01-02", "2026-03-04", *["few", "many"] * 30)).kind("x") == "category"
+
+
 def test_a_count_is_no_time(opened):
     with pytest.raises(InvalidInput, match="line 2: x is not a date"):
         opened(column(23, 56)).read({"x": "time"})

@@ -32,7 +32,7 @@ SAVED = {
     "header repeated": CLEAN.replace("12,", "amount,city,fraud\n12,"),
     "footer": CLEAN + "(3 rows)\n",
     "total": CLEAN + "Total,,1\n",
-    "totals and a footer": CLEAN + "Subtotal,,1\nTotal,,\nAverage,,0.3\nMade by Till, page one\n",
+    "totals and a footer": CLEAN + "Subtotal,,1\nTotal (3 orders):,,\nAverage,,0.3\nMade by Till, page one\n",
 }
 
 
