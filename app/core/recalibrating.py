@@ -23,8 +23,8 @@ from app.core.calibrating import (
 from app.core.columns import Bools, Floats
 from app.core.percentiles import Calibration
 
-# Below this many arrivals, the training hold-out stands.
-FEWEST_ARRIVALS = 50
+# Below this many parcels, or this many arrivals among them, the training hold-out stands.
+FEWEST_FOLLOWED, FEWEST_ARRIVALS = 50, 25
 # A small shop looks back past its window for this many parcels; a large one samples this many.
 FEWEST_PARCELS, MOST_PARCELS = 2_000, 20_000
 # In multiples of the usual order's 95th percentile: how far to look back, after how long an order
@@ -37,7 +37,9 @@ _MOST_UNREPORTED = 0.25
 _FEWEST_OLD = 30
 _TREND_AT = (0.3, 0.5, 0.7, 0.8, 0.9)
 # A larger gap, as a log ratio, comes from a jump and not from a trend, and would overshoot.
-_LARGEST_LAG = 0.1
+_LARGEST_LAG = 0.15
+# More than 1, since even the newest arrivals were ordered some time ago.
+_LEAD = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +78,10 @@ def recalibrate(hold_out: Calibration | None, recent: Recent) -> Calibration | N
     arrivals = from_arrivals(parcels)
     if arrivals is None or arrivals.parcels < FEWEST_ARRIVALS:
         return None
-    guide = hold_out if hold_out and hold_out.parcels >= FEWEST_ARRIVALS else arrivals
+    guide = hold_out if hold_out and hold_out.parcels >= FEWEST_FOLLOWED else arrivals
     slow = np.maximum(slow_durations(guide, parcels), slow_durations(arrivals, parcels))
     belief = _belief(recent, guide, slow)
-    if (parcels.arrived & (belief > 0)).sum() < FEWEST_ARRIVALS:
+    if belief.sum() < FEWEST_FOLLOWED or belief[parcels.arrived].sum() < FEWEST_ARRIVALS:
         return None
     recency = _recency(recent.ages, parcels.arrived & (belief > 0), _usual_slow(guide))
     # Which routes ran late in training is soon out of date, and the final fit has learned it already.
@@ -97,7 +99,7 @@ def _follow(guide: Calibration, parcels: Parcels, recency: Floats) -> Calibratio
     longer = replace(parcels, weights=parcels.weights * np.sqrt(recency))
     # A change of pace belongs in the shifts: left in the table, it would be stretched.
     fitted = adjust(shifted(guide, error_at(guide, lately, [0.5])), lately)
-    lag = error_at(fitted, lately, _TREND_AT) - error_at(fitted, longer, _TREND_AT)
+    lag = _LEAD * (error_at(fitted, lately, _TREND_AT) - error_at(fitted, longer, _TREND_AT))
     return shifted(fitted, min(max(lag, -_LARGEST_LAG), _LARGEST_LAG))
 
 

@@ -126,4 +126,5 @@ def test_a_drift_that_the_final_fit_has_learned_is_not_promised_again():
     calibration = calibrate(replace(held_out, estimates=held_out.estimates / 1.3))
     later = deliveries(20_000, 1)
     assert on_time(calibration, later)[0] > 0.8
-    assert on_time(relevelled(calibration, held_out), later) == pytest.approx(WANTED, abs=0.035)
+    without_drift = on_time(calibrate(held_out), later)
+    assert on_time(relevelled(calibration, held_out), later) == pytest.approx(without_drift, abs=0.02)
