@@ -33,7 +33,7 @@ def test_from_a_file_to_a_model_that_can_be_tried(tab, client):
     tab.follow("Try")
     tab.field(shop.COLUMN).fill("99")
     tab.field("country").select_option(MARKUP)
-    tab.sees(f"The country is {MARKUP}")
+    tab.sees(f"because country is {MARKUP}")
     tab.is_sound()
 
 

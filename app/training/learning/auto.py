@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from app.core.columns import Floats
 from app.core.features import Feature
 from app.core.terms import Term
 from app.training.examples import Chunks, Examples
@@ -20,15 +21,13 @@ from app.training.learning.polishing import polished
 from app.training.learning.purifying import purified
 from app.training.learning.recipe import Learned, Recipe
 from app.training.learning.sampling import WeighedChunks, Weighing, split, thinned
-from app.training.learning.search import Search, held_out_loss
+from app.training.learning.search import Search, held_out_losses, holds_later
 from app.training.learning.smoothing import Draft, Fit, smooth
 
 # Terms are chosen, and their smoothness set, on at most this many rows. The weights use every row.
 _ROWS_TO_CHOOSE_ON = 30_000
 _ROWS_TO_SMOOTH_ON = 50_000
 _KNOTS_TO_CHOOSE_WITH, _KNOTS = 16, 32
-# Recency must save this much loss on the later rows.
-_RECENCY_BAR = 4.0
 # A column's curve is dropped when the rows give it a smaller log Bayes factor than this.
 _LEAST_EVIDENCE = 0.0
 
@@ -64,11 +63,17 @@ def _choose(recipe: Recipe, features: Sequence[Feature], examples: Examples, pro
 def _half_life(draft: Draft, rows: Examples, later: Examples, fraud: bool) -> float | None:
     batch = Batch.of(draft.design, later)
 
-    def loss(half_life: float | None) -> float:
+    def losses(half_life: float | None) -> Floats:
         fit = smooth(draft, Weighing.of(rows, fraud, half_life)(rows), turns=2)
-        return held_out_loss(draft, batch, fit.draft.weights) + (_RECENCY_BAR if half_life else 0.0)
+        return held_out_losses(draft, batch, fit.draft.weights)
 
-    return min((None, *drift.HALF_LIVES), key=loss)
+    chosen, least = None, losses(None)
+    for half_life in drift.HALF_LIVES:
+        tried = losses(half_life)
+        if not holds_later(least - tried):
+            break
+        chosen, least = half_life, tried
+    return chosen
 
 
 def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks: Chunks | None) -> Learned:

@@ -26,6 +26,7 @@ _MOST_SOURCES_CROSSED = 60
 _BAR = 4.5
 # Given times, it must save this much on the later rows, however strong it was on the earlier.
 _LATER_BAR = 1.0
+_PERIODS, _GAINED_OVER_LOST = 10, 5.0
 
 
 class Search:
@@ -74,22 +75,29 @@ class Search:
     def _that_hold(self, fit: Fit, given: int) -> Iterator[Part]:
         """Every addition is judged again in each round, since a later one may say the same thing better."""
         held_out = Batch.of(fit.draft.design, self._held_out)
-        later = CLOCK.name in self._held_out.columns
-        loss = held_out_loss(fit.draft, held_out, fit.draft.weights)
+        by_time = CLOCK.name in self._held_out.columns
+        losses = held_out_losses(fit.draft, held_out, fit.draft.weights)
         for index, part in enumerate(fit.draft.parts[given:], given):
-            saved = held_out_loss(fit.draft, held_out, fit.weights_without(index)) - loss
+            saved = held_out_losses(fit.draft, held_out, fit.weights_without(index)) - losses
             evidence = fit.evidence(index)
-            if (evidence > 0 and saved > _LATER_BAR) if later else (evidence + 2 * saved > _BAR):
+            if (evidence > 0 and holds_later(saved)) if by_time else (evidence + 2 * saved.sum() > _BAR):
                 yield part
 
 
-def held_out_loss(draft: Draft, rows: Batch, weights: Floats) -> float:
-    """The loss at the best intercept: the overall level drifts, and is no term's merit."""
+def held_out_losses(draft: Draft, rows: Batch, weights: Floats) -> Floats:
+    """Each row's loss at the best intercept: the overall level drifts, and is no term's merit."""
     totals = rows.matrix @ weights
     for _ in range(4):
         _, slopes, curvatures = draft.loss.at(totals, rows.target, rows.arrived)
         totals -= np.clip(rows.weights @ slopes / (rows.weights @ curvatures + 1), -1, 1)
-    return float(rows.weights @ draft.loss.at(totals, rows.target, rows.arrived).loss)
+    return rows.weights * draft.loss.at(totals, rows.target, rows.arrived).loss
+
+
+def holds_later(saved: Floats) -> bool:
+    """Whether a change saves loss steadily. Rows close in time move together, so it is judged by periods."""
+    by_period = np.array([period.sum() for period in np.array_split(saved, _PERIODS)])
+    gained, lost = by_period[by_period > 0].sum(), -by_period[by_period < 0].sum()
+    return bool(gained - lost > _LATER_BAR and gained > _GAINED_OVER_LOST * lost)
 
 
 def _strongest_first(fit: Fit, draft: Draft) -> list[Source]:
