@@ -67,9 +67,8 @@ class Explainer:
                 if effects[index] / len(self._owners[index]) > part / 2:
                     through = phrase
             times = f"{multiplier(part):.3g}" if part < _THREE_DIGITS else figure(round(multiplier(part), 0))
-            sentences.append(
-                f"The odds are multiplied by {times} because {self._spoken[name]} is {figure(row[name])}{through}."
-            )
+            cause = f"{self._spoken[name]} is {figure(row[name])}{through}"
+            sentences.append(f"The odds are multiplied by {times} because {cause}.")
             if len(sentences) == MOST_REASONS:
                 break
         return sentences

@@ -105,10 +105,11 @@ def _solve(
     origin, row_weight = objective.at(start, with_gram=True), float(examples.weights.mean())
     objective, findings = remedies.for_collinearity(objective, origin, row_weight)
     weights = start
-    if recipe.task == "fraud":
+    under_way = examples.arrived is not None and not examples.arrived.all()
+    if recipe.task == "fraud" or under_way:
         objective, weights, separations = remedies.for_separation(objective, origin, row_weight)
         findings += separations
-    elif examples.arrived is not None and not examples.arrived.all():
+    if under_way:
         objective = replace(objective, loss=_tobit(replace(objective, rows=sample), sample, start))
 
     if recipe.solver == "sgd":

@@ -13,6 +13,7 @@ from app.training.findings import Finding
 from app.training.learning.declarations import columns_read, listed, shape_name
 from app.training.learning.design import Block, Design
 from app.training.learning.hessian import Hessian
+from app.training.learning.losses import Squares
 from app.training.learning.newton import minimise
 from app.training.learning.objective import Objective, Point
 
@@ -82,9 +83,13 @@ def for_separation(
 ) -> tuple[Objective, Floats, list[Finding]]:
     """Penalise the terms whose weights run off to infinity. Also gives weights close to the optimum."""
     design, separating = objective.design, []
+    if isinstance(objective.loss, Squares):
+        row_loss, one_side = row_weight * objective.loss.spread**2, "parcels that have not arrived"
+    else:
+        row_loss, one_side = row_weight, "one class"
     while True:
-        near, variances_near = _approach(objective, origin.weights, 1e-4 * row_weight)
-        weights, variances = _approach(objective, near, 1e-7 * row_weight)
+        near, variances_near = _approach(objective, origin.weights, 1e-4 * row_loss)
+        weights, variances = _approach(objective, near, 1e-7 * row_loss)
         loose = variances > np.minimum(
             _SEPARATED_VARIANCE_GROWTH * variances_near, _VAST_VARIANCE / row_weight
         )
@@ -98,7 +103,7 @@ def for_separation(
     if not separating:
         return objective, weights, []
     noticed = (
-        f"Some values of {_names(separating)} go with one class only, which would make weights infinite."
+        f"Some values of {_names(separating)} go with {one_side} only, which would make weights infinite."
     )
     done = "Those weights were given a weak L2 penalty, which keeps them finite."
     return objective, weights, [_finding("separation", separating, noticed, done)]

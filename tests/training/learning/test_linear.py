@@ -183,3 +183,22 @@ def test_two_wide_categories_on_few_rows_stay_finite(seed):
     learned = fit("fraud", "linear", values, rng.random(600) < 0.2)
     assert set(finding(learned, "separation").columns) == {"shop", "product"}
     assert np.abs(totals(learned, values)).max() < 12
+
+
+def test_a_carrier_with_no_arrivals_yet_gets_a_time_near_the_wait_so_far():
+    rng = np.random.default_rng(0)
+    carrier = np.repeat(["old", "new"], [300, 20])
+    days = np.where(carrier == "old", rng.normal(5, 1, 320), 6.0)
+    learned = fit("delivery", "linear", {"carrier": carrier}, days, arrived=carrier == "old")
+    old, new = predict(learned, {"carrier": ["old", "new"]})
+    assert old == pytest.approx(5, abs=0.2)
+    assert 6 < new < 9
+    assert "separation" in [finding.kind for finding in learned.findings]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_wide_categories_that_separate_few_rows_give_finite_weights(seed):
+    rng = np.random.default_rng(seed)
+    values = {name: rng.integers(0, 200, 600).astype(str) for name in ("shop", "town")}
+    learned = fit("fraud", "linear", values, rng.random(600) < 0.1)
+    assert np.abs(totals(learned, values)).max() < 20
