@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -86,6 +87,8 @@ def create_worker() -> Gateway:
     app = create_app()
     start_logging(app.runtime.settings.log_level)
     gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it again.
+    gc.set_threshold(20_000)  # Requests in flight hold more objects than the default, and make no cycles.
+    sys.setswitchinterval(0.0005)  # So long, at most, does checkout wait for a thread that exports.
     return app
 
 
@@ -99,6 +102,7 @@ async def _lifespan(app: Gateway) -> AsyncIterator[None]:
         repeat("follow changes", FOLLOW_SECONDS, runtime.refresh),
         repeat("watch the writer", FOLLOW_SECONDS, runtime.writer.give_up_if_stalled, in_thread=False),
         repeat("share request counts", FOLLOW_SECONDS, runtime.traffic.save, in_thread=False),
+        repeat("copy the log back", 0.1, runtime.database.copy_log_back),
         repeat("recalibrate", 1, lambda: refresh_if_due(runtime)),
         repeat("delete expired records", 2, lambda: delete_expired(runtime)),
         repeat("clean files after an erasure", 5, lambda: clean_files_if_due(runtime)),

@@ -49,9 +49,9 @@ def main() -> None:
         _print_ratios(figures, memory, _ready_ratio(models, folder, options.rounds))
 
 
-def orders_of(models: Models) -> list[dict[str, object]]:
+def orders_of(models: Models, **envelope: str) -> list[dict[str, object]]:
     features = (dict(zip(NAMES, row, strict=True)) for row in models.rows)
-    return [{"order_id": NEW_ID, "customer_id": SOME_CUSTOMER, "features": each} for each in features]
+    return [{"order_id": NEW_ID, **envelope, "features": each} for each in features]
 
 
 def _describe(models: Models) -> None:
@@ -88,6 +88,8 @@ def _cases(
             cases[f"{peer.name}, {connections}"] = partial(
                 load, peers[peer.name].url + peer.path, bodies, connections
             )
+    of_customers = orders_of(models, customer_id=SOME_CUSTOMER)
+    cases[f"{FRAUD} with a customer id, 32"] = partial(load, ours.url + FRAUD, of_customers, 32)
     cases["V2 rows, 4"] = partial(load, linear.url + INFER, [tensor_body(models.rows)], 4)
     cases["MLServer rows, 4"] = partial(
         load, peers[MLSERVER.name].url + INFER, [MLSERVER.body(models.rows)], 4
@@ -185,6 +187,9 @@ def _print_ratios(figures: dict[str, Load], memory: dict[str, float], ready: flo
         ratios[f"{path}/batch: rows a second, against one by one"] = (
             _BATCH * figures[f"{path}/batch, 2"].per_second / ours.per_second
         )
+    ratios[f"{FRAUD} with a customer id: requests a second, against the fastest peer"] = (
+        figures[f"{FRAUD} with a customer id, 32"].per_second / busy.per_second
+    )
     ratios["V2: rows a second, against MLServer"] = (
         figures["V2 rows, 4"].per_second / figures["MLServer rows, 4"].per_second
     )

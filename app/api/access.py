@@ -1,5 +1,6 @@
 """Who is calling, and whether their role allows it."""
 
+from functools import lru_cache
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -20,8 +21,13 @@ def is_public(path: str) -> bool:
 
 
 def known_caller(runtime: Runtime, authorization: bytes) -> Caller | None:
+    return runtime.current(KEYS).get(_key_hash(authorization))
+
+
+@lru_cache(maxsize=64)
+def _key_hash(authorization: bytes) -> bytes:
     scheme, _, key = authorization.partition(b" ")
-    return runtime.current(KEYS).get(keys.hash_of(key.strip())) if scheme.lower() == b"bearer" else None
+    return keys.hash_of(key.strip()) if scheme.lower() == b"bearer" else b""
 
 
 async def new_caller(runtime: Runtime, authorization: bytes) -> Caller:

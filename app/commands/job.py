@@ -21,7 +21,6 @@ _MOST_EXPANSION = 10
 
 
 def main(folder: Path) -> None:
-    os.nice(19)
     settings = Settings()
     start_logging(settings.log_level)
     threading.Thread(target=_watch, args=(settings.job_megabytes,), daemon=True).start()

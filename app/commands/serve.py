@@ -59,6 +59,7 @@ def serve(settings: Settings) -> None:
             port=settings.port,
             workers=settings.workers,
             lifespan="on",
+            http="app.api.wire:OnePacket",
             ws="none",
             log_config=None,
             access_log=False,

@@ -19,8 +19,8 @@ class Explanation(NamedTuple):
     # Each feature's part of the total, and the features from largest effect to smallest.
     parts: dict[str, float]
     ranked: list[str]
-    # Each term's effect, in the model's order.
-    effects: list[float]
+    # For each term of several features, what each of them was given.
+    shares: list[float]
 
 
 class Explainer:
@@ -30,12 +30,11 @@ class Explainer:
         self.model = model
         self.blank: dict[str, object] = dict.fromkeys(feature.name for feature in model.features)
         self._zeros = dict.fromkeys(self.blank, 0.0)
-        self._scorers = [term.scorer() for term in model.terms]
-        self._owners = [term.features for term in model.terms]
+        self._terms = [(term.scorer(), term.features[0], term.features[1:]) for term in model.terms]
         self._spoken = {name: spoken(name) for name in self.blank}
         self._joint_terms: dict[str, list[tuple[int, str]]] = {name: [] for name in self.blank}
-        for index, term in enumerate(model.terms):
-            for name in term.features if len(term.features) > 1 else ():
+        for index, term in enumerate(term for term in model.terms if len(term.features) > 1):
+            for name in term.features:
                 self._joint_terms[name].append((index, f", mainly through {spoken(term.name)}"))
         self._ranges = [
             (f.name, f.low, f.high, outside_range(f.name, f.low, f.high))
@@ -45,18 +44,22 @@ class Explainer:
         self._categories = [(f.name, f.knows) for f in model.request_features if f.kind == "category"]
 
     def explain(self, row: Row) -> Explanation:
-        effects = [scorer(row) for scorer in self._scorers]
-        total, parts = self.model.baseline, self._zeros.copy()
-        for effect, owners in zip(effects, self._owners, strict=True):
+        total, parts, shares = self.model.baseline, self._zeros.copy(), []
+        for scorer, owner, others in self._terms:
+            effect = scorer(row)
             total += effect
-            share = effect / len(owners)
-            for name in owners:
-                parts[name] += share
-        return Explanation(total, parts, sorted(parts, key=lambda name: -abs(parts[name])), effects)
+            if others:
+                effect /= 1 + len(others)
+                shares.append(effect)
+                for other in others:
+                    parts[other] += effect
+            parts[owner] += effect
+        sizes = dict(zip(parts, map(abs, parts.values()), strict=True))
+        return Explanation(total, parts, sorted(parts, key=sizes.__getitem__, reverse=True), shares)
 
     def reasons(self, row: Row, explanation: Explanation) -> list[str]:
         """Sentences for the features that raised the odds most."""
-        _, parts, ranked, effects = explanation
+        _, parts, ranked, shares = explanation
         sentences = []
         for name in ranked:
             part = parts[name]
@@ -64,7 +67,7 @@ class Explainer:
                 continue
             through = ""
             for index, phrase in self._joint_terms[name]:
-                if effects[index] / len(self._owners[index]) > part / 2:
+                if shares[index] > part / 2:
                     through = phrase
             times = f"{multiplier(part):.3g}" if part < _THREE_DIGITS else figure(round(multiplier(part), 0))
             cause = f"{self._spoken[name]} is {figure(row[name])}{through}"

@@ -12,7 +12,7 @@ def figure(value: object) -> str:
     """A value within a sentence: 35,000, 0.0125, true or missing."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, float | int):
+    if isinstance(value, (float, int)):
         return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
     return "missing" if value is None or value == "" else str(value)
 

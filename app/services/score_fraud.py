@@ -42,8 +42,10 @@ def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -
 
     def count_and_settle(group: Group, entry: Entry) -> None:
         """Within the transaction that stores the order, so that no other can slip in between."""
-        tally = group.shared.setdefault(deployed, Tally(group.connection, model, zone, group.fresh))
-        entry.reply = _settle(record, deployed, in_force, order, calendar | tally.counts(order, at))
+        if deployed not in group.shared:
+            group.shared[deployed] = Tally(group.connection, model, zone, group.fresh)
+        counts = group.shared[deployed].counts(order, at)
+        entry.reply = _settle(record, deployed, in_force, order, calendar | counts)
 
     return Entry(record, {}, count_and_settle, locks_of(model, order))
 

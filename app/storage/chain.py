@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core import clock
-from app.storage.database import Database, lock, lock_administration
+from app.storage.database import Database, lock, lock_administration, run
 from app.storage.records import COLUMNS, GENESIS, POSITION_BITS, Record, chains, digest_of, hash_of
 
 RETRY_WINDOW = clock.DAY
@@ -57,7 +57,7 @@ class Chain:
         """On return every entry is on the disk, or is marked as the retry of one that is."""
         # A failed commit may have reached the disk all the same, so the next one starts a new chain.
         head, self._head = self._head or self._open(), None
-        with self._database.write() as connection:
+        with self._database.write_often() as connection:
             head = _append(connection, entries, *head)
         self._head = head
 
@@ -105,7 +105,7 @@ def _append(
     for start in range(0, len(fresh), _ROWS_A_STATEMENT):
         rows = fresh[start : start + _ROWS_A_STATEMENT]
         values = tuple(chain.from_iterable(map(_values_of, rows)))
-        connection.exec_driver_sql(_insert(connection.dialect.paramstyle, len(rows)), values)
+        run(connection, _insert(connection.dialect.paramstyle, len(rows)), values)
     return last_id, last_hash
 
 
@@ -122,7 +122,7 @@ def records_of_orders(
     found: dict[int, Record] = {}
     for start in range(0, len(order_ids), _ROWS_A_STATEMENT):
         some = tuple(order_ids[start : start + _ROWS_A_STATEMENT])
-        rows = connection.exec_driver_sql(_select(connection.dialect.paramstyle, len(some)), some)
+        rows = run(connection, _select(connection.dialect.paramstyle, len(some)), some)
         found.update((row[0], Record(*row)) for row in rows)
     histories: dict[tuple[str, str], list[Record]] = {}
     for record in sorted(found.values(), key=attrgetter("at", "id")):
@@ -130,7 +130,7 @@ def records_of_orders(
     return histories
 
 
-# These two statements run for every commit, so they skip SQLAlchemy's compiler.
+# These two statements run for every commit, so they skip SQLAlchemy.
 
 
 def _marks(paramstyle: str, count: int) -> str:

@@ -1,7 +1,8 @@
 """Connections and transactions, and all that differs between SQLite and PostgreSQL."""
 
+import threading
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _SQLITE_PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",  # A commit is on the disk before it returns.
     "secure_delete = ON",  # Erased values are overwritten, not left in free pages.
+    "wal_autocheckpoint = 8000",  # Seldom within a commit: see `copy_log_back`.
 )
 
 # PostgreSQL's lock table is finite, so names share this many locks.
@@ -35,6 +37,8 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.path = Path(url.database or "") if self.is_sqlite else None
         self.engine = _sqlite_engine(url) if self.is_sqlite else _postgresql_engine(url)
+        self._kept: Connection | None = None
+        self._keeping = threading.Lock()
 
     @classmethod
     def of(cls, settings: Settings) -> "Database":
@@ -49,38 +53,75 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees the database as it stood at one moment."""
-        with self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") as connection:
+        with self._explaining(), self.engine.begin() as connection:
+            run(connection, "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable when the block ends. To read and then write, take a `lock`."""
-        with self._transaction("BEGIN IMMEDIATE", None) as connection:
+        with self._explaining(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                run(connection, "BEGIN IMMEDIATE")
             yield connection
 
     @contextmanager
-    def _transaction(self, on_sqlite: str, on_postgresql: str | None) -> Iterator[Connection]:
-        try:
-            with self.engine.begin() as connection:
-                if first := on_sqlite if self.is_sqlite else on_postgresql:
-                    connection.exec_driver_sql(first)
+    def write_often(self) -> Iterator[Connection]:
+        """As `write`. In SQLite these share one connection, whose cache of pages then stays valid."""
+        if not self.is_sqlite:
+            with self.write() as connection:
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError) as error:
-            raise Unavailable(f"The database cannot be used: {self._cause(error)}.") from error
+            return
+        with self._keeping, self._explaining():
+            connection, self._kept = self._kept or self.engine.connect(), None
+            try:
+                with connection.begin():
+                    run(connection, "BEGIN IMMEDIATE")
+                    yield connection
+            except BaseException:
+                connection.close()
+                raise
+            self._kept = connection
+
+    def copy_log_back(self) -> None:
+        """SQLite's checkpoint, done often and beside the writers, so that a commit finds little left to copy."""
+        if self.is_sqlite:
+            with self._explaining(), self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
         except sa.exc.TimeoutError as error:
             raise Unavailable("The database is busy.") from error
-        except sa.exc.DataError as error:
-            raise InvalidInput("A value is out of range, or holds a NUL character.") from error
+        except (sa.exc.DBAPIError, driver.Error) as error:
+            fault = getattr(error, "orig", error)
+            if isinstance(fault, driver.OperationalError | driver.InterfaceError | driver.InternalError):
+                raise Unavailable(f"The database cannot be used: {self._cause(fault)}.") from error
+            if isinstance(fault, driver.DataError):
+                raise InvalidInput("A value is out of range, or holds a NUL character.") from error
+            raise
 
-    def _cause(self, error: sa.exc.DBAPIError) -> str:
+    def _cause(self, fault: Exception) -> str:
         """SQLite's messages are general. PostgreSQL's name hosts and users, which callers need not see."""
         if self.is_sqlite:
-            return str(error.orig)
-        answered = getattr(error.orig, "sqlstate", None)
-        return type(error.orig).__name__ if answered else "the connection failed"
+            return str(fault)
+        return type(fault).__name__ if getattr(fault, "sqlstate", None) else "the connection failed"
 
     def close(self) -> None:
+        if self._kept:
+            self._kept.close()
+            self._kept = None
         self.engine.dispose()
+
+
+def run(connection: Connection, statement: str, values: Sequence[object] = ()) -> Iterable[Any]:
+    """A statement straight to the driver, for those that checkout waits for. Both drivers have `execute`."""
+    driver: Any = connection.connection.driver_connection
+    rows: Iterable[Any] = driver.execute(statement, values)
+    return rows
 
 
 def lock(connection: Connection, names: Iterable[str]) -> None:
@@ -91,7 +132,7 @@ def lock(connection: Connection, names: Iterable[str]) -> None:
     if connection.dialect.name == "postgresql":
         numbers = sorted({zlib.crc32(name.encode()) % _LOCK_COUNT for name in names})
         statement = "SELECT pg_advisory_xact_lock(1, number) FROM unnest(%s::int[]) AS number"
-        connection.exec_driver_sql(statement, (numbers,))
+        run(connection, statement, (numbers,))
 
 
 def lock_administration(connection: Connection) -> None:

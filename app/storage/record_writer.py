@@ -16,6 +16,8 @@ from app.storage.database import WAIT_SECONDS, Database, lock_administration, me
 MOST_WAITING = 5_000
 STALLED_SECONDS = WAIT_SECONDS + 1
 _PROOF_SECONDS = 0.2
+# A commit of this many entries waits for no more.
+_ENOUGH = 64
 
 # Readiness is proved by a write that needs at least as much room as a decision's.
 _PROBE_BYTES = 32 * 1024
@@ -45,8 +47,7 @@ class RecordWriter:
         if len(self._entries) >= MOST_WAITING:
             raise Unavailable("Too many decisions are waiting to be stored.")
         if not self._waiting and self._committing is None:
-            # Requests that have already arrived get their turn first, and share the commit.
-            self._loop.call_soon(self._hand_over)
+            self._loop.call_soon(self._gather, 0)
         waiter: Waiter = self._loop.create_future()
         self._entries += entries
         self._waiting.append(waiter)
@@ -66,6 +67,13 @@ class RecordWriter:
         self._handed_over.put(None)
         self._thread.join(STALLED_SECONDS)
 
+    def _gather(self, seen: int) -> None:
+        """Requests that have already arrived get their turn first, and share the commit."""
+        if seen < len(self._waiting) and len(self._entries) < _ENOUGH:
+            self._loop.call_soon(self._gather, len(self._waiting))
+        else:
+            self._hand_over()
+
     def _hand_over(self) -> None:
         self._handed_over.put(self._entries)
         self._committing, self._entries, self._waiting = self._waiting, [], []
@@ -76,7 +84,7 @@ class RecordWriter:
         self._committing = None
         self._proved = 0.0 if error else time.monotonic()
         if self._waiting:
-            self._hand_over()
+            self._loop.call_soon(self._gather, 0)
 
     def _run(self) -> None:
         while (entries := self._handed_over.get()) is not None:
