@@ -1,5 +1,6 @@
 """The `plainscore` command. Any failure ends as one line on standard error and a non-zero exit."""
 
+import gc
 import importlib
 import sys
 
@@ -36,6 +37,7 @@ def build(asked: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)()
     except PlainscoreError as error:

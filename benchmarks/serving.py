@@ -35,18 +35,19 @@ def main() -> None:
         folder = Path(name)
         models = build(folder)
         _describe(models)
+        ready = _ready_ratio(models, folder, options.rounds)
         ours = stack.enter_context(plainscore(folder / "data", models.auto))
         linear = stack.enter_context(plainscore(folder / "linear-data", models.linear))
         peers = {peer.name: stack.enter_context(peer.start(models.peers_file)) for peer in PEERS}
         _check_answers(models, linear, peers)
         cases = _cases(models, ours, linear, peers, options.seconds)
+        for name in (FRAUD, DELIVERY, *peers):
+            cases[f"{name}, 32"]()
+        memory = {name: server.mebibytes() for name, server in {"Plainscore": ours, **peers}.items()}
         figures = _interleave(cases, options.rounds)
-        memory = {"Plainscore": ours.mebibytes()} | {
-            name: server.mebibytes() for name, server in peers.items()
-        }
-        stack.close()
+        memory["Plainscore after batches, exports and training"] = ours.mebibytes()
         _print_figures(figures, memory)
-        _print_ratios(figures, memory, _ready_ratio(models, folder, options.rounds))
+        _print_ratios(figures, memory, ready)
 
 
 def orders_of(models: Models, **envelope: str) -> list[dict[str, object]]:
@@ -112,7 +113,9 @@ def _chores(models: Models) -> dict[str, Chore]:
     def train(client: httpx.Client, done: threading.Event) -> None:
         client.headers.pop("Content-Type", None)
         fields = {"model": "fraud", "target": "target", "activate": "never"}
-        client.post("/train?wait=true", data=fields, files={"file": file}).raise_for_status()
+        job = client.post("/train?wait=true", data=fields, files={"file": file}).raise_for_status().json()
+        if job["status"] != "succeeded":
+            raise SystemExit(f"The training job failed: {job}")
 
     def export(client: httpx.Client, done: threading.Event) -> None:
         with client.stream("GET", "/decisions/export") as reply:
@@ -154,7 +157,9 @@ def _interleave(cases: dict[str, Case], rounds: int) -> dict[str, Load]:
 
 
 def _ready_ratio(models: Models, folder: Path, rounds: int) -> float:
-    """Restarts, in turn. A first start also creates the database."""
+    """Restarts, in turn, after a first start that creates the database."""
+    with plainscore(folder / "data", models.auto) as first:
+        print(f"First start: ready in {first.ready_seconds:.2f} s, with {first.mebibytes():.0f} MiB")
     ratios = []
     for _ in range(rounds):
         with plainscore(folder / "data", models.auto) as ours:

@@ -1,14 +1,15 @@
 """The three routes that fraud and delivery each have: one order, a batch, and a try that stores nothing."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
+import msgspec
 import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, create_model
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from app.api.access import TheRuntime, allow
 from app.api.gateway import DirectRoute
@@ -72,7 +73,23 @@ def json_response(content: object) -> Response:
     return Response(orjson.dumps(content), media_type="application/json")
 
 
-def _items(body: bytes) -> list[Any]:
+class _Batch(msgspec.Struct, forbid_unknown_fields=True):
+    items: list[msgspec.Raw]
+
+
+def _items(body: bytes) -> Sequence[Any]:
+    """Each item's JSON, unparsed: parsing all at once would hold up checkout."""
+    items: Sequence[Any]
+    try:
+        items = msgspec.json.decode(body, type=_Batch).items
+    except (ValueError, RecursionError):
+        items = _items_leniently(body)
+    if len(items) > MOST_ITEMS:
+        raise TooLarge(f"A batch holds at most {MOST_ITEMS:,} items.")
+    return items
+
+
+def _items_leniently(body: bytes) -> list[bytes]:
     try:
         document = from_json(body)  # This lets NaN through, so that only its own item is refused.
     except ValueError as error:
@@ -83,12 +100,10 @@ def _items(body: bytes) -> list[Any]:
         or not isinstance(document["items"], list)
     ):
         raise InvalidInput.of(FieldFault("items", 'The body should be {"items": [request, ...]}'))
-    if len(document["items"]) > MOST_ITEMS:
-        raise TooLarge(f"A batch holds at most {MOST_ITEMS:,} items.")
-    return document["items"]
+    return list(map(to_json, document["items"]))
 
 
-async def _answer_batch(runtime: Runtime, question: Question, items: list[Any]) -> Response:
+async def _answer_batch(runtime: Runtime, question: Question, items: Sequence[Any]) -> Response:
     """Each slice is encoded as soon as it is stored, and nothing is sent until all are."""
     parts = [b'{"results":[']
     async for results in answering.answer_batch(runtime, question, items):

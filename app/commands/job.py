@@ -21,6 +21,8 @@ _MOST_EXPANSION = 10
 
 
 def main(folder: Path) -> None:
+    # Out of reach of the terminal's Ctrl-C. In a session of its own, Linux would ignore its niceness.
+    os.setpgid(0, 0)
     settings = Settings()
     start_logging(settings.log_level)
     threading.Thread(target=_watch, args=(settings.job_megabytes,), daemon=True).start()

@@ -1,7 +1,7 @@
 """The path that every recorded answer takes: validate, decide, store, and only then reply."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -44,7 +44,7 @@ async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
     try:
         entry = question.decide(runtime, deployed, schema.parse(body), clock.now())
     except InvalidInput as refused:
-        if first := await asyncio.to_thread(_retried_across_models, runtime, question, _loosely(body)):
+        if first := await asyncio.to_thread(_retried_across_models, runtime, question, body):
             return first
         runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
         raise refused from None
@@ -53,15 +53,15 @@ async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
 
 
 async def answer_batch(
-    runtime: Runtime, question: Question, items: list[Any]
+    runtime: Runtime, question: Question, items: Sequence[bytes]
 ) -> AsyncIterator[list[Reply | PlainscoreError]]:
     """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
     deployed, schema = in_force(runtime, question)
     for start in range(0, len(items), _SLICE):
         decided: list[Entry | Reply | PlainscoreError] = []
-        for item in items[start : start + _SLICE]:
+        for item in map(bytes, items[start : start + _SLICE]):
             try:
-                decided.append(question.decide(runtime, deployed, schema.check(item), clock.now()))
+                decided.append(question.decide(runtime, deployed, schema.parse(item), clock.now()))
             except InvalidInput as refused:
                 first = await asyncio.to_thread(_retried_across_models, runtime, question, item)
                 if first is None:
@@ -111,15 +111,12 @@ def _with_ids(question: Question, reply: Reply, record: Record) -> Reply:
     return reply
 
 
-def _loosely(body: bytes) -> object:
+def _retried_across_models(runtime: Runtime, question: Question, body: bytes) -> Reply | None:
+    """A retry gets its first answer even where a model activated since then would refuse the order."""
     try:
-        return orjson.loads(body)
+        item = orjson.loads(body)
     except orjson.JSONDecodeError:
         return None
-
-
-def _retried_across_models(runtime: Runtime, question: Question, item: object) -> Reply | None:
-    """A retry gets its first answer even where a model activated since then would refuse the order."""
     order_id = item.get("order_id") if isinstance(item, dict) else None
     if not isinstance(order_id, str | int) or not str(order_id).isprintable():
         return None
@@ -129,8 +126,7 @@ def _retried_across_models(runtime: Runtime, question: Question, item: object) -
     readings = [item]
     for version in {record.model_version for record in history}:
         with suppress(InvalidInput):
-            readings.append(
-                _schema(question, runtime.version(ACTIVE[question.kind], version), None).check(item)
-            )
+            schema = _schema(question, runtime.version(ACTIVE[question.kind], version), None)
+            readings.append(schema.parse(body))
     firsts = (first_answer(history, reading, clock.now()) for reading in readings)
     return next((recall(runtime, question, first) for first in firsts if first), None)

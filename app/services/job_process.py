@@ -41,8 +41,6 @@ async def run(
         stdout=asyncio.subprocess.PIPE,
         env=os.environ | settings.environment() | {"TMPDIR": str(folder)},
         limit=_LONGEST_MESSAGE,
-        # Out of reach of the terminal's Ctrl-C. In a session of its own, Linux would ignore its niceness.
-        process_group=0,
     )
     os.setpriority(os.PRIO_PROCESS, process.pid, 19)
     assert process.stdout

@@ -84,7 +84,7 @@ class Database:
             self._kept = connection
 
     def copy_log_back(self) -> None:
-        """SQLite's checkpoint, done often and beside the writers, so that a commit finds little left to copy."""
+        """SQLite's checkpoint, done beside the writers, so that a commit finds little left to copy."""
         if self.is_sqlite:
             with self._explaining(), self.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")

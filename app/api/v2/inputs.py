@@ -74,7 +74,7 @@ class Inputs:
                 plain = bool(bits[position].all())
             else:
                 # A true or false among numbers shows as 1 or 0, so only then must it be looked for.
-                stray = has_bits and not feature.is_flag and tensor.holds_booleans(position)
+                stray = has_bits and not feature.is_flag and tensor.holds_booleans(position, bits[position])
                 plain = -LARGEST_NUMBER <= low <= high <= LARGEST_NUMBER and not stray
             if plain:
                 self._keep_numbers(feature, numbers[position], low, high)

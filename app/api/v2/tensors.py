@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.columns import Floats
+from app.core.columns import Bools, Floats
 from app.errors import TooLarge
 
 MOST_ROWS = 100_000
@@ -57,9 +57,10 @@ class Tensor:
                 return None
         return np.ascontiguousarray(cells.reshape(self.rows, self.width).T, float)
 
-    def holds_booleans(self, column: int) -> bool:
+    def holds_booleans(self, column: int, among_rows: Bools) -> bool:
         if isinstance(self.cells, list):
-            return bool in set(map(type, self.cells[column :: self.width]))
+            places = (np.flatnonzero(among_rows) * self.width + column).tolist()
+            return bool in set(map(type, map(self.cells.__getitem__, places)))
         return self.cells.dtype.kind == "b"
 
 
