@@ -4,18 +4,17 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
-import msgspec
 import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, create_model
-from pydantic_core import from_json, to_json
 
 from app.api.access import TheRuntime, allow
+from app.api.batches import items_of
 from app.api.gateway import DirectRoute
 from app.api.problems import Problem, problem
 from app.core.roles import Permission
-from app.errors import FieldFault, InvalidInput, Malformed, PlainscoreError, TooLarge
+from app.errors import PlainscoreError
 from app.services import answering
 from app.services.answering import MOST_ITEMS, Question
 from app.services.runtime import Runtime
@@ -59,7 +58,7 @@ def add_routes(
     @route(f"{path}/batch", batch, results, f"{summary}, for up to {MOST_ITEMS:,} orders", "score")
     async def many(request: Request, runtime: TheRuntime) -> Response:
         """Results come in the order of the items. A bad item gets a problem document in its place."""
-        return await _answer_batch(runtime, question, _items(await request.body()))
+        return await _answer_batch(runtime, question, items_of(await request.body()))
 
     @route(f"/try/{question.kind}", order, reply, f"{summary}, without recording it", "try")
     async def try_out(request: Request, runtime: TheRuntime) -> Response:
@@ -71,36 +70,6 @@ def add_routes(
 
 def json_response(content: object) -> Response:
     return Response(orjson.dumps(content), media_type="application/json")
-
-
-class _Batch(msgspec.Struct, forbid_unknown_fields=True):
-    items: list[msgspec.Raw]
-
-
-def _items(body: bytes) -> Sequence[Any]:
-    """Each item's JSON, unparsed: parsing all at once would hold up checkout."""
-    items: Sequence[Any]
-    try:
-        items = msgspec.json.decode(body, type=_Batch).items
-    except (ValueError, RecursionError):
-        items = _items_leniently(body)
-    if len(items) > MOST_ITEMS:
-        raise TooLarge(f"A batch holds at most {MOST_ITEMS:,} items.")
-    return items
-
-
-def _items_leniently(body: bytes) -> list[bytes]:
-    try:
-        document = from_json(body)  # This lets NaN through, so that only its own item is refused.
-    except ValueError as error:
-        raise Malformed(f"The body is not valid JSON: {error}.") from None
-    if (
-        not isinstance(document, dict)
-        or document.keys() != {"items"}
-        or not isinstance(document["items"], list)
-    ):
-        raise InvalidInput.of(FieldFault("items", 'The body should be {"items": [request, ...]}'))
-    return list(map(to_json, document["items"]))
 
 
 async def _answer_batch(runtime: Runtime, question: Question, items: Sequence[Any]) -> Response:

@@ -11,7 +11,7 @@ import orjson
 
 from app.core import clock
 from app.core.model import Model
-from app.errors import InvalidInput, PlainscoreError
+from app.errors import InvalidInput, Malformed, PlainscoreError
 from app.services.deployed import ACTIVE, SHADOW, Deployed
 from app.services.orders import Order, OrderSchema
 from app.services.runtime import Runtime
@@ -67,6 +67,8 @@ async def answer_batch(
                 if first is None:
                     runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
                 decided.append(first or refused)
+            except Malformed as unreadable:
+                decided.append(unreadable)
         if entries := [entry for entry in decided if isinstance(entry, Entry)]:
             await runtime.writer.write(entries)
         yield [await _reply(runtime, question, it) if isinstance(it, Entry) else it for it in decided]
