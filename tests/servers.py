@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import httpx
 import uvicorn
 
+from app.commands.serve import UVICORN_OPTIONS
 from app.main import create_app
 from app.settings import Settings
 
@@ -61,7 +62,7 @@ class Client(httpx.Client):
 def in_thread(settings: Settings):
     """A client of a server in this process. `client.runtime` reaches the server's database."""
     app = create_app(settings)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on", ws="none"))
+    server = uvicorn.Server(uvicorn.Config(app, **UVICORN_OPTIONS))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

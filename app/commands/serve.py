@@ -6,7 +6,7 @@ import socket
 import sys
 import tempfile
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import orjson
 import typer
@@ -21,9 +21,18 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_DRAIN_SECONDS = 8
-# Longer than load balancers keep an idle connection, so that it is never we who close one under a request.
-_KEEP_ALIVE_SECONDS = 75
+UVICORN_OPTIONS: dict[str, Any] = {
+    "lifespan": "on",
+    "http": "app.api.wire:OnePacket",
+    "ws": "none",
+    "log_config": None,
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    # Longer than load balancers keep an idle connection, so that we never close one under a request.
+    "timeout_keep_alive": 75,
+    "timeout_graceful_shutdown": 8,
+}
 
 
 @commands.command("serve")
@@ -58,15 +67,7 @@ def serve(settings: Settings) -> None:
             host=settings.host,
             port=settings.port,
             workers=settings.workers,
-            lifespan="on",
-            http="app.api.wire:OnePacket",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
+            **UVICORN_OPTIONS,
         )
 
 

@@ -42,9 +42,10 @@ async def run(
         env=os.environ | settings.environment() | {"TMPDIR": str(folder)},
         limit=_LONGEST_MESSAGE,
     )
-    os.setpriority(os.PRIO_PROCESS, process.pid, 19)
     assert process.stdout
     try:
+        with suppress(ProcessLookupError):  # It may have died already, which is reported below.
+            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
         async with asyncio.timeout(settings.job_seconds):
             async for line in process.stdout:
                 message = orjson.loads(line)

@@ -8,15 +8,9 @@ import pytest
 from app.storage import model_files
 from tests import servers
 from tests.training.runs import orders, save, slope
+from tests.worked_examples import DELIVERY, DISTANCE_ALONE, FRAUD, as_csv
 
-DELIVERIES = "distance_km,weight_kg,days\n100,1,2\n200,5,3.5\n300,2,4.5\n400,8,6.5\n500,3,6.5\n600,10,9\n"
-OLD = {5000: 0, 10000: 0, 20000: 0, 25000: 1, 30000: 0, 40000: 0, 50000: 1, 60000: 1}
-NEW = {5000: 0, 10000: 1, 15000: 0, 20000: 1, 30000: 0, 40000: 1}
-ORDERS = "amount,new_account,fraud\n" + "".join(
-    f"{amount},{new},{fraud}\n"
-    for new, rows in (("false", OLD), ("true", NEW))
-    for amount, fraud in rows.items()
-)
+ORDERS = as_csv(FRAUD)
 
 
 @pytest.fixture
@@ -41,7 +35,7 @@ def scores(plainscore, tmp_path, rows, column):
 
 
 def test_the_worked_delivery_example(trained, plainscore, tmp_path):
-    model, _ = trained("delivery", DELIVERIES, "days", "--mode", "linear")
+    model, _ = trained("delivery", as_csv(DELIVERY), "days", "--mode", "linear")
     assert [slope(model, "distance_km"), slope(model, "weight_kg")] == pytest.approx(
         [0.0109578652, 0.16994382]
     )
@@ -50,9 +44,7 @@ def test_the_worked_delivery_example(trained, plainscore, tmp_path):
 
 
 def test_the_worked_example_of_distance_alone(trained):
-    model, report = trained(
-        "delivery", "distance_km,days\n100,2\n200,3\n300,5\n400,6\n", "days", "--mode", "linear"
-    )
+    model, report = trained("delivery", as_csv(DISTANCE_ALONE), "days", "--mode", "linear")
     assert slope(model, "distance_km") == pytest.approx(0.014)
     residuals = dict(line.split()[1::3] for line in report.splitlines() if line.startswith(" line "))
     assert residuals == {"2": "+0.1", "3": "-0.3", "4": "+0.3", "5": "-0.1"}
