@@ -159,6 +159,6 @@ export function deliveryPage({ query }) {
       ),
     ),
     region(() => figures(weeks, query)),
-    panel({ title: "Overdue parcels" }, overdue()),
+    panel({ title: "Overdue parcels", note: "The latest to fall due come first." }, overdue()),
   ];
 }
