@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from app.core.counters import MOST_ATTEMPTS
 from app.core.model import Model
 from app.core.policy import CUSTOMER, Entry
+from app.storage.database import placeholder, run
 
 INDEX_PREFIX = "attempts_by_"
 _LATEST = 2**63 - 1
@@ -21,15 +22,15 @@ _LATEST = 2**63 - 1
 def latest(connection: Connection, shared: Entry, since: int, before: int | None) -> list[tuple[int, str]]:
     """The time and request of the latest attempts that were recorded in a period, oldest first."""
     kind, value = shared
+    mark = placeholder(connection)
     # `kind = 'fraud'` would tempt SQLite to walk the index of all decisions by time instead.
-    query = sa.text(
-        f"SELECT at, request FROM records WHERE {_identifier(connection, kind)} = :value "
-        f"AND at >= :since AND at < :before AND kind <> 'delivery' ORDER BY at DESC LIMIT {MOST_ATTEMPTS}"
+    query = (
+        f"SELECT at, request FROM records WHERE {_identifier(connection, kind)} = {mark} "
+        f"AND at >= {mark} AND at < {mark} AND kind <> 'delivery' ORDER BY at DESC LIMIT {MOST_ATTEMPTS}"
     )
     if connection.dialect.name == "postgresql" and kind != CUSTOMER:
         value = value.replace(r"\u0000", r"\u0001")
-    rows = connection.execute(query, {"value": value, "since": since, "before": before or _LATEST})
-    return [(at, request) for at, request in reversed(rows.all())]
+    return list(run(connection, query, (value, since, before or _LATEST)))[::-1]
 
 
 def indexed(connection: Connection) -> set[str]:

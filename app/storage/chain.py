@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core import clock
-from app.storage.database import Database, lock, lock_administration, run
+from app.storage.database import Database, lock, lock_administration, placeholder, run
 from app.storage.records import COLUMNS, GENESIS, POSITION_BITS, Record, chains, digest_of, hash_of
 
 RETRY_WINDOW = clock.DAY
@@ -105,7 +105,7 @@ def _append(
     for start in range(0, len(fresh), _ROWS_A_STATEMENT):
         rows = fresh[start : start + _ROWS_A_STATEMENT]
         values = tuple(chain.from_iterable(map(_values_of, rows)))
-        run(connection, _insert(connection.dialect.paramstyle, len(rows)), values)
+        run(connection, _insert(placeholder(connection), len(rows)), values)
     return last_id, last_hash
 
 
@@ -122,7 +122,7 @@ def records_of_orders(
     found: dict[int, Record] = {}
     for start in range(0, len(order_ids), _ROWS_A_STATEMENT):
         some = tuple(order_ids[start : start + _ROWS_A_STATEMENT])
-        rows = run(connection, _select(connection.dialect.paramstyle, len(some)), some)
+        rows = run(connection, _select(placeholder(connection), len(some)), some)
         found.update((row[0], Record(*row)) for row in rows)
     histories: dict[tuple[str, str], list[Record]] = {}
     for record in sorted(found.values(), key=attrgetter("at", "id")):
@@ -133,17 +133,17 @@ def records_of_orders(
 # These two statements run for every commit, so they skip SQLAlchemy.
 
 
-def _marks(paramstyle: str, count: int) -> str:
-    return "(" + ",".join(["?" if paramstyle == "qmark" else "%s"] * count) + ")"
+def _marks(mark: str, count: int) -> str:
+    return "(" + ",".join([mark] * count) + ")"
 
 
 @lru_cache(_ROWS_A_STATEMENT)
-def _insert(paramstyle: str, rows: int) -> str:
+def _insert(mark: str, rows: int) -> str:
     return f"INSERT INTO records ({','.join(COLUMNS)}) VALUES " + ",".join(
-        [_marks(paramstyle, len(COLUMNS))] * rows
+        [_marks(mark, len(COLUMNS))] * rows
     )
 
 
 @lru_cache(_ROWS_A_STATEMENT)
-def _select(paramstyle: str, orders: int) -> str:
-    return f"SELECT {','.join(COLUMNS)} FROM records WHERE order_id IN {_marks(paramstyle, orders)}"
+def _select(mark: str, orders: int) -> str:
+    return f"SELECT {','.join(COLUMNS)} FROM records WHERE order_id IN {_marks(mark, orders)}"

@@ -124,6 +124,11 @@ def run(connection: Connection, statement: str, values: Sequence[object] = ()) -
     return rows
 
 
+def placeholder(connection: Connection) -> str:
+    """What stands for a value in a statement that is `run`."""
+    return "?" if connection.dialect.paramstyle == "qmark" else "%s"
+
+
 def lock(connection: Connection, names: Iterable[str]) -> None:
     """Hold these names until the transaction ends. Call it once a transaction, so that none deadlock.
 
