@@ -10,12 +10,11 @@ from app.core.columns import Bools, Columns, Floats, coded, level_key, numbers
 from app.core.model import SECONDS
 from app.errors import InvalidInput
 from app.training.intake import Intake
+from app.training.label_words import FRAUD, GOOD, UNLABELLED
 from app.training.roles import Roles
 from app.training_options import TrainingOptions
 
-_YES = frozenset({"1", "true", "t", "yes", "y", "fraud", "fraudulent", "chargeback"})
-_NO = frozenset({"0", "false", "f", "no", "n", "not fraud", "legit", "legitimate", "genuine"})
-_UNLABELLED = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "unknown", "?", "-"})
+_YES, _NO = frozenset(FRAUD), frozenset(GOOD)
 _LABELS_SHOWN = 6
 # A parcel that has been on its way for this many times the slowest usual delivery is lost or cancelled.
 _LOST_AFTER = 2.0
@@ -38,7 +37,7 @@ class Label:
     def read(self, columns: Columns) -> Truth:
         column = coded(columns[self.name])
         keys = map(level_key, column.labels)
-        values = column.spread((np.nan if k in _UNLABELLED else k in self.positives for k in keys), np.nan)
+        values = column.spread((np.nan if k in UNLABELLED else k in self.positives for k in keys), np.nan)
         return Truth(values, None, {f"no label in {self.name}": np.isnan(values)})
 
 
@@ -102,7 +101,7 @@ def outlier_fence(durations: Floats) -> float:
 
 
 def find_label(name: str, labels: Sequence[str], positive: str | None) -> Label:
-    spelling = {level_key(label): label for label in labels if level_key(label) not in _UNLABELLED}
+    spelling = {level_key(label): label for label in labels if level_key(label) not in UNLABELLED}
     keys = frozenset(spelling)
     if not keys:
         raise InvalidInput(f"no row has a label in {name}")

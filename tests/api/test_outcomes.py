@@ -109,3 +109,26 @@ def test_a_file_with_a_bad_line_imports_nothing(client, import_file):
     assert result.returncode != 0
     assert "line 3: fraud should be" in result.stderr
     assert client.get("/outcomes?order_id=A").status_code == 404
+
+
+def test_a_file_may_use_the_labels_that_training_reads(client, import_file):
+    result = import_file("order_id,fraud,cancelled\nY,Y,N\nN,legit,Canceled\nU,unknown,T\n")
+    assert result.returncode == 0, result.stderr
+    found = [outcome_of(client, order_id) for order_id in "YNU"]
+    assert [(o["fraud"], o["cancelled"]) for o in found] == [(True, False), (False, True), (None, True)]
+
+
+def test_ids_saved_as_floats_reach_their_orders(client, import_file):
+    import_file("order_id,fraud\n7001.0,1\n7002.0,0\n")
+    assert [outcome_of(client, order_id)["fraud"] for order_id in ("7001", "7002")] == [True, False]
+
+
+def test_ids_of_split_orders_are_kept_as_written(client, import_file):
+    import_file("order_id,fraud\n7003.0,1\n7003.1,0\n")
+    assert [outcome_of(client, order_id)["fraud"] for order_id in ("7003.0", "7003.1")] == [True, False]
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_refused(import_file):
+    result = import_file("order_id,fraud\n7004,1\n1.23457E+15,1\n")
+    assert result.returncode != 0
+    assert "line 3: order_id was rounded by a spreadsheet" in result.stderr

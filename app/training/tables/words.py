@@ -12,10 +12,9 @@ _MISSING = (
     r"(?i)^(?:|n/?a|n\.a\.?|<na>|[-+]?nan|nat|null|nil|none|missing|unknown|\\n|[-–—?.]+"
     r"|#(?:n/a|div/0!|value!|ref!|name\?|num!|null!)|0000-00-00.*)$"
 )
-_TRUTH = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1.0),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), 0.0),
-}
+TRUE = ("true", "t", "yes", "y", "1")
+FALSE = ("false", "f", "no", "n", "0")
+_TRUTH = dict.fromkeys((*TRUE, "1.0"), 1.0) | dict.fromkeys((*FALSE, "0.0"), 0.0)
 
 
 def is_missing(cells: pl.Series) -> pl.Series:
