@@ -71,6 +71,7 @@ def test_the_record_verifies_once_copied_to_postgresql(data_dir, postgresql_url)
     assert run.stdout.startswith(VERIFIED), run.stdout + run.stderr
 
 
+@pytest.mark.filterwarnings("error:Pydantic serializer warnings")
 def test_the_stored_answers_come_back(data_dir, any_processor):
     with in_thread(Settings(data_dir=data_dir, time_zone="Asia/Kolkata")) as served:
         with Client(served.url, frozen("keys")["roles"]["admin"]) as admin:

@@ -16,7 +16,8 @@ from app.core.model import Model
 from app.core.phrases import figure, spoken
 from app.core.policy import Identifiers, Policy
 
-Value = float | bool | str | None
+# Counters, calendar features and some levels are integers.
+Value = int | float | bool | str | None
 Direction = Literal["lower", "higher", "other"]
 
 # The request's own field, which moves a cost policy's threshold though no model reads it.
