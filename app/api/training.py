@@ -147,6 +147,10 @@ async def _receive(request: Request, data: Path) -> object:
         for name, part in form.multi_items():
             if isinstance(part, UploadFile):
                 await asyncio.to_thread(_save_upload, part, data)
+            elif part and name == "file":
+                raise InvalidInput.of(
+                    FieldFault("file", "Send a file, not text; in curl, -F file=@orders.csv")
+                )
             elif part:
                 fields[name] = f"{fields[name]},{part}" if name in fields else part
     return fields

@@ -75,6 +75,12 @@ def test_a_bad_request_is_refused_before_a_job_is_made(client):
     assert client.get("/train").json() == []
 
 
+@pytest.mark.parametrize("path", ["/train", "/train/preview"])
+def test_a_file_name_sent_in_place_of_the_file_is_explained(client, path):
+    reply = client.post(path, files={"file": (None, "orders.csv")})
+    assert reply.status_code == 422 and "file=@orders.csv" in reply.json()["detail"]
+
+
 @pytest.mark.parametrize(
     ("settings", "table", "cause"),
     [
