@@ -190,3 +190,11 @@ def test_public_sets_are_screened_without_options(data_sets, name, passed_over):
         about["target"],
         *passed_over,
     }
+
+
+@pytest.mark.parametrize(("make", "target"), [(orders, "fraud"), (parcels, "days")])
+def test_the_report_says_when_a_constant_does_better(tmp_path, make, target):
+    assert not findings(fit(tmp_path, make()), "worse than a constant")
+    noise = np.random.default_rng(0).normal(size=(200, 30))
+    unrelated = pl.DataFrame(noise).with_columns(make(200)[target])
+    assert findings(fit(tmp_path, unrelated), "worse than a constant")

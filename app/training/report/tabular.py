@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.core.axes import Line
+from app.core.metrics import LOSSES
 from app.core.model import Model
 from app.training.dataset import Dataset
 from app.training.findings import Finding, counted
@@ -36,8 +37,15 @@ def write_report(
     trial: Trial,
     of_the_fit: Sequence[Finding],
 ) -> Report:
-    findings = [*intake.findings, *dataset.findings, *_outliers(dataset, trial), *trial.findings, *of_the_fit]
     metrics = _metrics(model, dataset, trial)
+    findings = [
+        *_no_better_than_a_constant(model, metrics),
+        *intake.findings,
+        *dataset.findings,
+        *_outliers(dataset, trial),
+        *trial.findings,
+        *of_the_fit,
+    ]
     sections = [
         _summary(model, intake, target, dataset),
         _accuracy(model, dataset, trial, metrics),
@@ -57,6 +65,19 @@ def write_report(
     title = f"{model.name.capitalize()} model for {target.name}"
     counts = RowCounts(intake.count, dataset.count, len(held))
     return Report(title, model.name, model.provenance.mode, target.name, counts, metrics, findings, sections)
+
+
+def _no_better_than_a_constant(model: Model, metrics: dict[str, Metric]) -> list[Finding]:
+    name, _ = LOSSES[model.name]
+    loss = next((metric for metric in metrics.values() if metric.label.lower() == name), None)
+    if loss is None or loss.constant is None or loss.value <= loss.constant:
+        return []
+    noticed = (
+        f"On held-out rows the model's {name} is {shown(loss.value)}, "
+        f"and that of one answer for every order is {shown(loss.constant)}."
+    )
+    done = "Check the target before you rely on this model. More rows or fewer columns may help."
+    return [Finding("worse than a constant", noticed, done)]
 
 
 def _outliers(dataset: Dataset, trial: Trial) -> list[Finding]:
