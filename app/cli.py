@@ -3,6 +3,7 @@
 import gc
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
@@ -24,13 +25,27 @@ _MODULES = {
 }
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"plainscore {version('plainscore')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def build(asked: str | None = None) -> typer.Typer:
     cli = typer.Typer(
         no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
     )
-    cli.callback(help="Fraud scores and delivery promises, with explanations that add up exactly.")(
-        lambda: None
-    )
+    cli.callback(help="Fraud scores and delivery promises, with explanations that add up exactly.")(_options)
     for module in [_MODULES[asked]] if asked in _MODULES else _MODULES.values():
         cli.add_typer(importlib.import_module(f"app.commands.{module}").commands)
     return cli
