@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
+from scipy.linalg import blas, cho_solve, lapack
 from scipy.sparse import csr_array
 
 from app.core.columns import Floats, Ints
@@ -26,9 +26,11 @@ class Hessian:
         solved[self._dense] = cho_solve((self._factor, True), vectors[self._dense], check_finite=False)
         return solved
 
-    def whitened(self, rows: csr_array | Floats) -> Floats:
+    def whitened(self, rows: csr_array) -> Floats:
         """E with E E' = X H⁻¹ X', over the dense weights."""
-        whitened: Floats = rows[:, self._dense] @ self._inverse_factor.T
+        whitened: Floats = blas.dtrmm(
+            1.0, self._inverse_factor, rows[:, self._dense].toarray().T, lower=True
+        ).T
         return whitened
 
     @cached_property

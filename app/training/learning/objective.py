@@ -1,6 +1,6 @@
 """The penalised loss of a design, known only through sums over rows: the loss, X'g and X'WX."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -110,16 +110,30 @@ def _sums(loss: Loss, weights: Floats, dense: Ints | None, batch: Batch) -> Sums
 
 
 def gram_of(matrix: csr_array, curvatures: Floats, dense: Ints) -> Gram:
+    if len(dense) == matrix.shape[1]:
+        gram = _weighted_square(matrix, np.sqrt(curvatures))
+        return Gram(gram, gram.diagonal().copy())
+    squares = csr_array((matrix.data**2, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return Gram(_weighted_square(matrix[:, dense], np.sqrt(curvatures)), curvatures @ squares)
+
+
+def _weighted_square(matrix: csr_array, roots: Floats) -> Floats:
     rows, size = matrix.shape
-    data = matrix.data * np.repeat(np.sqrt(curvatures), np.diff(matrix.indptr))
-    rooted = csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
-    diagonal = np.bincount(matrix.indices, data**2, size).astype(float)
-    if len(dense) < size:
-        rooted = rooted[:, dense]
-    if _DENSE_ADVANTAGE * rooted.nnz**2 < (rows * len(dense)) ** 2:
-        return Gram((rooted.T @ rooted).toarray(), diagonal)
-    gram = np.zeros((len(dense), len(dense)))
-    for start in range(0, rows, _SLAB_ROWS):
-        slab = rooted[start : start + _SLAB_ROWS].toarray()
+    gram: Floats = np.zeros((size, size))
+    if _DENSE_ADVANTAGE * matrix.nnz**2 < (rows * size) ** 2:
+        rooted = _scaled(matrix, roots)
+        gram += (rooted.T @ rooted).toarray()
+        return gram
+    for part in slabs(rows):
+        slab = _scaled(matrix[part], roots[part]).toarray()
         gram += slab.T @ slab
-    return Gram(gram, diagonal)
+    return gram
+
+
+def slabs(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _SLAB_ROWS) for start in range(0, rows, _SLAB_ROWS))
+
+
+def _scaled(matrix: csr_array, by_row: Floats) -> csr_array:
+    data = matrix.data * np.repeat(by_row, np.diff(matrix.indptr))
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from app.core.columns import Floats, Ints, take
 from app.training.examples import Examples
 from app.training.learning.declarations import Shape
 from app.training.learning.hessian import Hessian
-from app.training.learning.objective import Batch, Objective
+from app.training.learning.objective import Batch, Objective, slabs
 from app.training.learning.smoothing import Draft
 
 Singles = NDArray[np.float32]
@@ -57,10 +58,12 @@ class Screen:
         matrix, self.curvatures = batch.matrix[self.rows], curvatures[self.rows] + 1e-12
         roots = np.sqrt(self.curvatures)
         # The present terms can explain the part E E' z of any pattern z.
-        self._explained = (hessian.whitened(matrix) * roots[:, None]).astype(np.float32)
+        self._explained = np.empty((len(self.rows), len(design.dense)), np.float32)
+        for part in slabs(len(self.rows)):
+            self._explained[part] = hessian.whitened(matrix[part]) * roots[part, None]
         self._roots = roots.astype(np.float32)
         # The slopes as they would be after one more Newton step, in the dense weights.
-        gradient = hessian.whitened(point.gradient[None])[0].astype(np.float32)
+        gradient = hessian.whitened(csr_array(point.gradient[None]))[0].astype(np.float32)
         self.slopes: Floats = slopes[self.rows] - roots * (self._explained @ gradient)
         # Prior variances to try: from one that the rows can barely tell from zero, upwards.
         self.variances: Floats = 4 * 3.0 ** np.arange(9) / self.curvatures.sum()
