@@ -1,5 +1,6 @@
 """JSON Lines: one object a line. The columns are every key that any line has."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import polars as pl
 
 from app.read_options import ReadOptions
 from app.training.tables.source import BLOCK_CELLS, Block, Source, open_text, unnamed
+
+_STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|(NaN|-?Infinity)')
 
 
 class JsonLines(Source):
@@ -40,8 +43,15 @@ class JsonLines(Source):
         with open_text(self) as text:
             first = 1
             while batch := text.lines():
-                lines = batch.removesuffix("\n").split("\n")
+                lines = _quote_constants(batch).removesuffix("\n").split("\n")
                 numbers = [number for number, line in enumerate(lines, first) if line.strip()]
                 if numbers:
                     yield [lines[number - first] for number in numbers], numbers, text.share
                 first += len(lines)
+
+
+def _quote_constants(lines: str) -> str:
+    """Python writes NaN and Infinity bare, which JSON forbids. Quoted, they are read as in a CSV."""
+    if "NaN" not in lines and "Infinity" not in lines:
+        return lines
+    return _STRING_OR_CONSTANT.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], lines)

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
@@ -186,3 +187,10 @@ def test_public_files_as_their_publishers_saved_them(file, rows, kinds, values):
     table = open_table([Path(folder, "as_saved", file)])
     assert {name: table.kind(name) for name in kinds} == kinds
     assert {len(column) for column in values(table).values()} == {rows}
+
+
+def test_json_lines_may_hold_the_constants_that_python_writes(opened):
+    table = opened(rb'{"n": NaN, "note": "a \" NaN"}' b'\n{"n": -Infinity}\n{"n": 2, "note": "Infinity"}\n')
+    columns = table.read({"n": "number", "note": "text"}).columns
+    assert np.array_equal(columns["n"], [np.nan, np.nan, 2], equal_nan=True)
+    assert columns["note"].labels == ('a " NaN', "Infinity")
