@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from app.core.counters import MOST_ATTEMPTS
 from app.core.model import Model
 from app.core.policy import CUSTOMER, Entry
-from app.storage.database import placeholder, run
+from app.storage.database import placeholders, run
 
 INDEX_PREFIX = "attempts_by_"
 _LATEST = 2**63 - 1
@@ -22,11 +22,12 @@ _LATEST = 2**63 - 1
 def latest(connection: Connection, shared: Entry, since: int, before: int | None) -> list[tuple[int, str]]:
     """The time and request of the latest attempts that were recorded in a period, oldest first."""
     kind, value = shared
-    mark = placeholder(connection)
+    marks = placeholders(connection.dialect.name)
     # `kind = 'fraud'` would tempt SQLite to walk the index of all decisions by time instead.
     query = (
-        f"SELECT at, request FROM records WHERE {_identifier(connection, kind)} = {mark} "
-        f"AND at >= {mark} AND at < {mark} AND kind <> 'delivery' ORDER BY at DESC LIMIT {MOST_ATTEMPTS}"
+        f"SELECT at, request FROM records WHERE {_identifier(connection, kind)} = {next(marks)} "
+        f"AND at >= {next(marks)} AND at < {next(marks)} AND kind <> 'delivery' "
+        f"ORDER BY at DESC LIMIT {MOST_ATTEMPTS}"
     )
     if connection.dialect.name == "postgresql" and kind != CUSTOMER:
         value = value.replace(r"\u0000", r"\u0001")

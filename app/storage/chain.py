@@ -1,10 +1,10 @@
 """Appends decisions to one writer's chain, a transaction at a time, and spots retries."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core import clock
-from app.storage.database import Database, lock, lock_administration, placeholder, run
+from app.storage.database import Database, lock, lock_administration, placeholders, run
 from app.storage.records import COLUMNS, GENESIS, POSITION_BITS, Record, chains, digest_of, hash_of
 
 RETRY_WINDOW = clock.DAY
@@ -105,7 +105,7 @@ def _append(
     for start in range(0, len(fresh), _ROWS_A_STATEMENT):
         rows = fresh[start : start + _ROWS_A_STATEMENT]
         values = tuple(chain.from_iterable(map(_values_of, rows)))
-        run(connection, _insert(placeholder(connection), len(rows)), values)
+        run(connection, _insert(connection.dialect.name, len(rows)), values)
     return last_id, last_hash
 
 
@@ -122,7 +122,7 @@ def records_of_orders(
     found: dict[int, Record] = {}
     for start in range(0, len(order_ids), _ROWS_A_STATEMENT):
         some = tuple(order_ids[start : start + _ROWS_A_STATEMENT])
-        rows = run(connection, _select(placeholder(connection), len(some)), some)
+        rows = run(connection, _select(connection.dialect.name, len(some)), some)
         found.update((row[0], Record(*row)) for row in rows)
     histories: dict[tuple[str, str], list[Record]] = {}
     for record in sorted(found.values(), key=attrgetter("at", "id")):
@@ -133,17 +133,18 @@ def records_of_orders(
 # These two statements run for every commit, so they skip SQLAlchemy.
 
 
-def _marks(mark: str, count: int) -> str:
-    return "(" + ",".join([mark] * count) + ")"
+def _listed(marks: Iterator[str], count: int) -> str:
+    return f"({','.join(islice(marks, count))})"
 
 
 @lru_cache(_ROWS_A_STATEMENT)
-def _insert(mark: str, rows: int) -> str:
-    return f"INSERT INTO records ({','.join(COLUMNS)}) VALUES " + ",".join(
-        [_marks(mark, len(COLUMNS))] * rows
-    )
+def _insert(dialect: str, rows: int) -> str:
+    marks = placeholders(dialect)
+    values = ",".join(_listed(marks, len(COLUMNS)) for _ in range(rows))
+    return f"INSERT INTO records ({','.join(COLUMNS)}) VALUES {values}"
 
 
 @lru_cache(_ROWS_A_STATEMENT)
-def _select(mark: str, orders: int) -> str:
-    return f"SELECT {','.join(COLUMNS)} FROM records WHERE order_id IN {_marks(mark, orders)}"
+def _select(dialect: str, orders: int) -> str:
+    marks = placeholders(dialect)
+    return f"SELECT {','.join(COLUMNS)} FROM records WHERE order_id IN {_listed(marks, orders)}"

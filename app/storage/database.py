@@ -4,6 +4,7 @@ import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
@@ -118,15 +119,18 @@ class Database:
 
 
 def run(connection: Connection, statement: str, values: Sequence[object] = ()) -> Iterable[Any]:
-    """A statement straight to the driver, for those that checkout waits for. Both drivers have `execute`."""
+    """A statement straight to the driver, for those that checkout waits for. See `placeholders`."""
     driver: Any = connection.connection.driver_connection
+    if connection.dialect.name == "postgresql":
+        # Its usual cursor would parse a statement of many values in Python, each time.
+        driver = connection.dialect.loaded_dbapi.RawCursor(driver)
     rows: Iterable[Any] = driver.execute(statement, values)
     return rows
 
 
-def placeholder(connection: Connection) -> str:
-    """What stands for a value in a statement that is `run`."""
-    return "?" if connection.dialect.paramstyle == "qmark" else "%s"
+def placeholders(dialect: str) -> Iterator[str]:
+    """What stands for each value in turn, in a statement that is `run`."""
+    return map("${}".format, count(1)) if dialect == "postgresql" else repeat("?")
 
 
 def lock(connection: Connection, names: Iterable[str]) -> None:
@@ -136,7 +140,7 @@ def lock(connection: Connection, names: Iterable[str]) -> None:
     """
     if connection.dialect.name == "postgresql":
         numbers = sorted({zlib.crc32(name.encode()) % _LOCK_COUNT for name in names})
-        statement = "SELECT pg_advisory_xact_lock(1, number) FROM unnest(%s::int[]) AS number"
+        statement = "SELECT pg_advisory_xact_lock(1, number) FROM unnest($1::int[]) AS number"
         run(connection, statement, (numbers,))
 
 

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.storage import attempts
+from app.storage.database import run
 from app.storage.records import records
 from app.training.counters import derive
 from app.training.tables import open_table
@@ -145,17 +146,14 @@ def test_earlier_orders_count_and_only_a_counting_model_keeps_an_index(any_clien
 
 
 @pytest.mark.parametrize(("kind", "index"), [("customer_id", "by_customer"), ("device", "by_device")])
-def test_a_count_is_read_through_its_index(settings, kind, index):
-    asked = []
+def test_a_count_is_read_through_its_index(settings, monkeypatch, kind, index):
     with in_thread(settings) as client, client.runtime.database.read() as connection:
-        sa.event.listen(connection, "before_cursor_execute", lambda *call: asked.append(call[2:4]))
-        attempts.latest(connection, (kind, "x"), 0, None)
-        statement, parameters = asked[0]
         explain = "EXPLAIN QUERY PLAN "
         if not client.runtime.database.is_sqlite:
             connection.exec_driver_sql("SET LOCAL enable_seqscan = off")  # The table is tiny.
             explain = "EXPLAIN "
-        assert index in str(connection.exec_driver_sql(explain + statement, parameters).all())
+        monkeypatch.setattr(attempts, "run", lambda on, query, values: run(on, explain + query, values))
+        assert index in str(attempts.latest(connection, (kind, "x"), 0, None))
 
 
 def test_a_long_reader_does_not_hold_up_the_change_to_a_model_without_counters(settings):
