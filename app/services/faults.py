@@ -1,14 +1,18 @@
 """Turns pydantic's findings into errors that name the field and the cause, and never the value."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from app.core.card_numbers import is_card_number
+from app.core.columns import LARGEST_NUMBER
 from app.core.phrases import nearest_name
 from app.errors import FieldFault, InvalidInput, Malformed, PlainscoreError
 
 _MOST_FAULTS = 20
 _LONGEST_NAME = 80
+# pydantic writes a bound out in full.
+_IN_FULL = f"{Decimal(str(LARGEST_NUMBER)):f}"
 
 # The real names at each place in a document, such as ("features",).
 KnownNames = Mapping[tuple[str, ...], Iterable[str]]
@@ -22,7 +26,7 @@ def refusal(findings: Sequence[Mapping[str, Any]], known: KnownNames | None = No
 
 def _fault(finding: Mapping[str, Any], known: KnownNames) -> FieldFault:
     place = tuple("…" if is_card_number(str(part)) else str(part)[:_LONGEST_NAME] for part in finding["loc"])
-    cause = finding["msg"].removeprefix("Value error, ")
+    cause = finding["msg"].removeprefix("Value error, ").replace(_IN_FULL, str(LARGEST_NUMBER))
     if finding["type"] == "extra_forbidden":
         nearest = nearest_name(place[-1], known.get(place[:-1], ()))
         cause = f"Unknown name; did you mean {nearest}?" if nearest else "Unknown name"

@@ -50,6 +50,11 @@ def test_a_value_that_is_no_finite_number_is_refused_by_name_and_nothing_is_kept
     assert count_stored(client) == 0
 
 
+def test_a_number_past_the_limit_is_told_the_limit_in_short(client):
+    for amount, limit in [(1e200, "to 1e+100"), (-1e200, "to -1e+100")]:
+        assert score(client, features=FEATURES | {"amount": amount}).json()["detail"].endswith(limit)
+
+
 def test_null_for_a_required_feature_says_why_it_is_required(client):
     assert "missing in training" in score(client, features=FEATURES | {"amount": None}).json()["detail"]
 
