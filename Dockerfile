@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY requirements/runtime.txt requirements/
 RUN python -m venv /opt/plainscore && /opt/plainscore/bin/pip install --no-cache-dir -r requirements/runtime.txt
@@ -7,7 +7,7 @@ COPY app app
 COPY models models
 RUN /opt/plainscore/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --no-create-home plainscore && install -d -o plainscore -m 700 /data
 COPY --from=build /opt/plainscore /opt/plainscore
 ENV PATH=/opt/plainscore/bin:$PATH PLAINSCORE_HOST=0.0.0.0 PLAINSCORE_PORT=8000 PLAINSCORE_DATA_DIR=/data

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 VENV := .venv
 BIN := $(VENV)/bin
 
@@ -16,12 +17,12 @@ check: $(VENV)/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lock: $(VENV)/.development  ## Pin the dependencies again, after a change to pyproject.toml.
+lock: $(VENV)/.development  ## Pin the latest release of each dependency.
 	$(BIN)/uv pip compile $(LOCK) pyproject.toml -o requirements/runtime.txt
 	$(BIN)/uv pip compile $(LOCK) pyproject.toml --extra dask --group development \
 		-c requirements/runtime.txt -o requirements/development.txt
 
-LOCK := --quiet --universal --python-version 3.11 --no-header --no-annotate
+LOCK := --quiet --universal --upgrade --python-version $(PYTHON_VERSION) --no-header --no-annotate
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

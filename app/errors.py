@@ -37,7 +37,7 @@ class InvalidInput(PlainscoreError):
         self.faults = tuple(faults)
 
     @classmethod
-    def of(cls, *faults: FieldFault) -> "InvalidInput":
+    def of(cls, *faults: FieldFault) -> InvalidInput:
         return cls("; ".join(f"{fault.field}: {fault.cause}" for fault in faults), faults)
 
 

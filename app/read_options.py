@@ -40,7 +40,7 @@ class ReadOptions(BaseModel):
     def _known_zone(cls, name: str | None) -> str | None:
         try:
             return name and ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise ValueError("is not an IANA time zone, such as Asia/Kolkata") from None
 
     @field_validator("encoding")
@@ -48,6 +48,6 @@ class ReadOptions(BaseModel):
     def _known_encoding(cls, name: str) -> str:
         try:
             "".encode(name)  # Refuses codecs that are not text encodings, such as zlib.
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise ValueError("is not a known encoding, such as utf-8, cp1252 or utf-16") from None
         return codecs.lookup(name).name

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -25,7 +25,6 @@ from app.training_options import TrainingOptions
 
 router = APIRouter(prefix="/train", tags=["training"], dependencies=[allow("train")])
 
-Options = TypeVar("Options", bound=BaseModel)
 
 _EXAMPLE = {
     "model": "delivery",
@@ -156,7 +155,7 @@ async def _receive(request: Request, data: Path) -> object:
     return fields
 
 
-def _checked(schema: type[Options], fields: object) -> Options:
+def _checked[Options: BaseModel](schema: type[Options], fields: object) -> Options:
     try:
         return schema.model_validate(fields)
     except ValidationError as error:

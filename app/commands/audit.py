@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from pydantic import BaseModel, ValidationError
@@ -14,7 +14,6 @@ from app.settings import Settings
 if TYPE_CHECKING:
     from app.storage.checkpoints import Checkpoint
 
-M = TypeVar("M", bound=BaseModel)
 
 commands = typer.Typer()
 audit_commands = typer.Typer(no_args_is_help=True, help="Verify, export and erase from the record.")
@@ -115,7 +114,7 @@ def erase(
         raise Unavailable("Old copies may remain in the database's files, as it is busy. Run this again.")
 
 
-def _read_checkpoint(path: Path) -> "Checkpoint":
+def _read_checkpoint(path: Path) -> Checkpoint:
     from app.storage.checkpoints import Checkpoint
 
     try:
@@ -124,7 +123,7 @@ def _read_checkpoint(path: Path) -> "Checkpoint":
         raise InvalidInput(f"{path} is not a checkpoint from `plainscore audit checkpoint`.") from None
 
 
-def _checked(schema: type[M], **given: Any) -> M:
+def _checked[M: BaseModel](schema: type[M], **given: Any) -> M:
     from app.services.faults import refusal
 
     try:

@@ -61,7 +61,7 @@ def _settings(given: dict[str, Any]) -> Settings:
 
 
 @contextmanager
-def installation(settings: Settings) -> Iterator["Runtime"]:
+def installation(settings: Settings) -> Iterator[Runtime]:
     """An installation that exists already. A mistyped folder must not become a new, empty one."""
     from app.services.runtime import Runtime
     from app.storage.database import DATABASE_FILE

@@ -80,7 +80,7 @@ def _check_address(settings: Settings) -> None:
         raise InvalidInput(f"Cannot listen on {settings.host}:{settings.port}: {cause}.") from None
 
 
-def _welcome(runtime: "Runtime") -> str:
+def _welcome(runtime: Runtime) -> str:
     """A request that works when pasted. It reads the key from its file, so that no log holds the key."""
     from app.services.answering import in_force
     from app.services.score_fraud import FRAUD_QUESTION

@@ -80,7 +80,7 @@ def _rendered(report: dict[str, Any], path: Path) -> str:
 
 
 @contextmanager
-def _progress_bar(console: "Console") -> Iterator["Progress"]:
+def _progress_bar(console: Console) -> Iterator[Progress]:
     from rich import progress
 
     step = progress.TextColumn("{task.description}", markup=False)

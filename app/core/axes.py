@@ -107,7 +107,7 @@ class Levels:
     slots: tuple[int, ...]
 
     @classmethod
-    def one_each(cls, feature: str, levels: tuple[str, ...]) -> "Levels":
+    def one_each(cls, feature: str, levels: tuple[str, ...]) -> Levels:
         return cls(Plain(feature), levels, tuple(range(OTHER + 1, OTHER + 1 + len(levels))))
 
     @cached_property

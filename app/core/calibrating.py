@@ -35,7 +35,7 @@ class Parcels:
     def __len__(self) -> int:
         return len(self.estimates)
 
-    def __getitem__(self, rows: Ints | Bools) -> "Parcels":
+    def __getitem__(self, rows: Ints | Bools) -> Parcels:
         categories = {name: column[rows] for name, column in self.categories.items()}
         return Parcels(
             self.estimates[rows], self.elapsed[rows], self.arrived[rows], self.weights[rows], categories

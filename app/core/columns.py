@@ -37,7 +37,7 @@ class Coded:
     labels: tuple[str, ...]
 
     @classmethod
-    def of(cls, values: Iterable[object]) -> "Coded":
+    def of(cls, values: Iterable[object]) -> Coded:
         index: dict[str, int] = {}
         codes = [-1 if value is None else index.setdefault(str(value), len(index)) for value in values]
         return cls(np.array(codes, dtype=np.int32), tuple(index))
@@ -45,7 +45,7 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Coded":
+    def __getitem__(self, rows: Ints | Bools | slice) -> Coded:
         return Coded(self.codes[rows], self.labels)
 
     def spread(self, by_label: Iterable[float], missing: float) -> NDArray[Any]:

@@ -61,7 +61,9 @@ def crossings(
         at_start, at_stop, unsettled = line.examine(_floats(starts), _floats(stops))
         differ, narrow = at_start != at_stop, stops - starts == 1
         passing = _floats(np.where(at_start, stops, starts))
-        found += map(Crossing, passing[differ & narrow].tolist(), at_stop[differ & narrow].tolist())
+        found += map(
+            Crossing, passing[differ & narrow].tolist(), at_stop[differ & narrow].tolist(), strict=True
+        )
         followed = (differ | unsettled if unsettled.sum() <= _MOST_STRETCHES else differ) & ~narrow
         starts, stops = starts[followed], stops[followed]
     return _without_rounding(sorted(found))
@@ -77,7 +79,7 @@ class _Line:
     threshold: MovingThreshold
 
     @classmethod
-    def through(cls, model: Model, row: Row, name: str, threshold: MovingThreshold) -> "_Line":
+    def through(cls, model: Model, row: Row, name: str, threshold: MovingThreshold) -> _Line:
         order = columns_of(model.features, [row])
         moving = tuple(term for term in model.terms if name in term.features)
         fixed = replace(model, terms=tuple(term for term in model.terms if term not in moving))

@@ -6,18 +6,17 @@ file format: a field may be added with a default, but none may be renamed withou
 
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
 TAG = "@"
 
 _classes: dict[str, type[Any]] = {}
 _tags: dict[type[Any], str] = {}
 
 
-def stored(tag: str) -> Callable[[type[T]], type[T]]:
+def stored[T](tag: str) -> Callable[[type[T]], type[T]]:
     """Mark a dataclass as part of the stored format. Its sequences are tuples or arrays, never lists."""
 
     def register(cls: type[T]) -> type[T]:

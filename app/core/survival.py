@@ -29,7 +29,7 @@ class Errors:
     exact: Bools
     weights: Floats
 
-    def __getitem__(self, rows: Ints | Bools) -> "Errors":
+    def __getitem__(self, rows: Ints | Bools) -> Errors:
         return Errors(self.values[rows], self.exact[rows], self.weights[rows])
 
     @staticmethod

@@ -64,7 +64,7 @@ class Bag:
     second: Ints
 
     @classmethod
-    def of(cls, owners: Ints, keys: Keys, first: Ints, second: Ints) -> "Bag":
+    def of(cls, owners: Ints, keys: Keys, first: Ints, second: Ints) -> Bag:
         _, kept = np.unique(owners << 32 | keys, return_index=True)
         return cls(owners[kept], keys[kept], first[kept], second[kept])
 

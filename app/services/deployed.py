@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, TypedDict, cast
 
 from sqlalchemy import Connection
-from typing_extensions import TypedDict
 
 from app.core.explanation import Explainer
 from app.core.model import Model
@@ -15,8 +14,6 @@ from app.errors import Unavailable
 from app.services.runtime import Followed
 from app.storage import pointers, registry
 
-M = TypeVar("M", Model, Router)
-
 
 class ModelStamp(TypedDict):
     name: ModelName
@@ -25,7 +22,7 @@ class ModelStamp(TypedDict):
 
 
 @dataclass(frozen=True, eq=False)
-class Deployed(Generic[M]):
+class Deployed[M: (Model, Router)]:
     version: int
     model: M
 

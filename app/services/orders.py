@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -15,7 +15,6 @@ from pydantic import (
     with_config,
 )
 from pydantic_core import core_schema
-from typing_extensions import TypedDict
 
 from app.core import clock
 from app.core.card_numbers import SHORTEST, is_card_number
@@ -97,7 +96,7 @@ Moment = Annotated[str, AfterValidator(_checked_moment), Field(json_schema_extra
 def _checked_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError("Input should be an IANA time zone, such as Asia/Kolkata") from None
     return name
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -16,13 +16,11 @@ from app.storage import pointers
 from app.storage.database import Database
 from app.storage.record_writer import RecordWriter
 
-T = TypeVar("T")
-
 _PAST_VERSIONS_KEPT = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Followed(Generic[T]):
+class Followed[T]:
     """Something versioned, such as a model or the policy. `load` gets `pointers.NONE` before the first."""
 
     pointer: str
@@ -44,7 +42,7 @@ class Runtime:
         """Only for code on the event loop. Elsewhere, append to a `Chain` directly."""
         return RecordWriter(self.database)
 
-    def current(self, followed: Followed[T]) -> T:
+    def current[T](self, followed: Followed[T]) -> T:
         """The version in force, from memory. The first call for each thing reads the database."""
         try:
             value: T = self._current[followed]
@@ -53,7 +51,7 @@ class Runtime:
             value = self._current[followed]
         return value
 
-    def version(self, followed: Followed[T], version: int) -> T:
+    def version[T](self, followed: Followed[T], version: int) -> T:
         """Any version, past or present. It may read the database: keep it off the event loop."""
         value: T = self._past(followed, version)
         return value

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -23,8 +23,6 @@ from app.services.runtime import Runtime
 from app.storage import jobs, model_files, pointers, registry
 from app.storage.database import lock_administration
 from app.storage.jobs import Job
-
-T = TypeVar("T")
 
 _RENEW_SECONDS = 0.5
 _STOPPED = "The service stopped before the job was done. Send it again."
@@ -178,7 +176,7 @@ class TrainingJobs:
         with suppress(Unavailable):  # A later sweep then fails it.
             await self._write(lambda connection: jobs.fail(connection, run.job_id, cause))
 
-    async def _write(self, change: Callable[[Connection], T]) -> T:
+    async def _write[T](self, change: Callable[[Connection], T]) -> T:
         def write() -> T:
             with self._runtime.database.write() as connection:
                 return change(connection)

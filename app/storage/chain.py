@@ -42,7 +42,7 @@ class Entry:
     reply: dict[str, Any]
     # For a decision that depends on earlier records: called inside the transaction, in order, with
     # `locks` held and the record's id set, to finish `record` and `reply`. A retry does not call it.
-    finish: Callable[[Group, "Entry"], None] | None = None
+    finish: Callable[[Group, Entry], None] | None = None
     locks: Sequence[str] = ()
     # Set by the chain: the first answer, if this is a retry.
     first: Record | None = None

@@ -42,7 +42,7 @@ class Database:
         self._keeping = threading.Lock()
 
     @classmethod
-    def of(cls, settings: Settings) -> "Database":
+    def of(cls, settings: Settings) -> Database:
         if settings.database_url is not None:
             return cls(parse_url(settings.database_url.get_secret_value()))
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -153,7 +153,7 @@ def lock_administration(connection: Connection) -> None:
 def parse_url(text: str) -> sa.URL:
     try:
         url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
         raise InvalidInput("The database URL must look like postgresql://user:password@host/database.")

@@ -44,7 +44,7 @@ class Choice:
     codes: Ints
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, count: int, levels: Mapping[str, tuple[float, ...]]) -> "Choice":
+    def draw(cls, rng: np.random.Generator, count: int, levels: Mapping[str, tuple[float, ...]]) -> Choice:
         return cls(levels, rng.choice(len(levels), count, p=[figures[0] for figures in levels.values()]))
 
     @property

@@ -19,7 +19,7 @@ _ATTEMPTS = 5
 
 
 @contextmanager
-def connect(address: str) -> Iterator["Client"]:
+def connect(address: str) -> Iterator[Client]:
     try:
         from distributed import Client
     except ImportError:
@@ -39,7 +39,7 @@ def _sum_over(measure: Callable[[Examples], Sums], chunks: list[Examples]) -> Su
 class ClusterChunks:
     """Each run of chunks lives on one worker. One that is lost with its worker is sent again."""
 
-    def __init__(self, client: "Client", chunks: Spool[Examples] | Sequence[Examples]) -> None:
+    def __init__(self, client: Client, chunks: Spool[Examples] | Sequence[Examples]) -> None:
         self._client, self._chunks, self._runs = client, chunks, runs(len(chunks))
         self._placed = [self._place(run) for run in range(len(self._runs))]
 
@@ -48,7 +48,7 @@ class ClusterChunks:
         pending = deque(self._submit(measure, run) for run in range(len(self._runs)))
         return add_up(self._collect(pending.popleft(), measure, run) for run in range(len(self._runs)))
 
-    def _collect(self, future: "Future[Sums] | None", measure: Callable[[Examples], Sums], run: int) -> Sums:
+    def _collect(self, future: Future[Sums] | None, measure: Callable[[Examples], Sums], run: int) -> Sums:
         from distributed import KilledWorker
 
         for _ in range(_ATTEMPTS):
@@ -59,7 +59,7 @@ class ClusterChunks:
             future = self._submit(measure, run)
         raise Unavailable(f"the cluster lost the same rows {_ATTEMPTS} times")
 
-    def _submit(self, measure: Callable[[Examples], Sums], run: int) -> "Future[Sums] | None":
+    def _submit(self, measure: Callable[[Examples], Sums], run: int) -> Future[Sums] | None:
         """None where the rows are no longer there."""
         rows = self._placed[run]
         if rows is None or rows.status != "finished":
@@ -67,7 +67,7 @@ class ClusterChunks:
         future: Future[Sums] = self._client.submit(_sum_over, measure, rows, pure=False)
         return future
 
-    def _place(self, run: int) -> "Future[Any] | None":
+    def _place(self, run: int) -> Future[Any] | None:
         rows = [self._chunks[index] for index in self._runs[run]]
         try:
             placed: list[Future[Any]] = self._client.scatter(  # type: ignore[no-untyped-call]

@@ -72,7 +72,7 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
 
 
 def _sweep(
-    read: Spool[Rows], usable: Callable[[Rows], tuple[Rows, Examples]], census: "_Census", progress: Progress
+    read: Spool[Rows], usable: Callable[[Rows], tuple[Rows, Examples]], census: _Census, progress: Progress
 ) -> Spool[Examples]:
     """Counts every row of a large table, and parks it again in the form that a fit reads."""
     spool: Spool[Examples] = Spool()

@@ -29,7 +29,7 @@ class Examples:
     def has_arrived(self) -> Bools:
         return np.ones(len(self), bool) if self.arrived is None else self.arrived
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Examples":
+    def __getitem__(self, rows: Ints | Bools | slice) -> Examples:
         return Examples(
             take(self.columns, rows),
             self.target[rows],

@@ -29,7 +29,7 @@ class Rows:
         start: int,
         files: dict[str, int],
         clock: str | None = None,
-    ) -> "Rows":
+    ) -> Rows:
         """`files` numbers the files met so far, and gains this chunk's."""
         count, file = len(chunk), files.setdefault(chunk.file, len(files))
         hours = hours_of(chunk.times[clock].local if clock else None, count)
@@ -40,12 +40,12 @@ class Rows:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def __getitem__(self, rows: Ints | Bools) -> "Rows":
+    def __getitem__(self, rows: Ints | Bools) -> Rows:
         columns = {name: _compact(column[rows]) for name, column in self.columns.items()}
         return Rows(columns, self.hours[rows], self.positions[rows], self.files[rows], self.lines[rows])
 
     @classmethod
-    def join(cls, parts: Sequence["Rows"]) -> "Rows":
+    def join(cls, parts: Sequence[Rows]) -> Rows:
         whole = join([Chunk(part.columns, {}, part.lines, "", frozenset(part.columns)) for part in parts])
         return cls(
             whole.columns,

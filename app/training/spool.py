@@ -9,17 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import reduce
 from itertools import islice
-from typing import Generic, TypeVar
 
 from app.training.examples import Examples, Sums
 
-T = TypeVar("T")
 MOST_RUNS = 128
 # Each thread needs memory for a chunk's design matrix.
 _MOST_THREADS = 4
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """A list in a temporary file. The file has no name, so it cannot outlive even a killed process."""
 
     def __init__(self) -> None:

@@ -58,7 +58,7 @@ def train(
 
 
 def _train(
-    table: Table, options: TrainingOptions, progress: Progress, active: Model | None, client: "Client | None"
+    table: Table, options: TrainingOptions, progress: Progress, active: Model | None, client: Client | None
 ) -> Trained:
     # 1. Read the table, setting aside identifiers and card numbers.
     roles = assign_roles(table, options)
@@ -86,7 +86,7 @@ def _train(
     return Trained(model, compare(model, active, table, dataset, trial) if active else None)
 
 
-def _chunks(dataset: Dataset, trial: Trial, client: "Client | None") -> Chunks | None:
+def _chunks(dataset: Dataset, trial: Trial, client: Client | None) -> Chunks | None:
     chunks = dataset.spool or [dataset.examples]
     if client is not None:
         return ClusterChunks(client, chunks)

@@ -14,7 +14,7 @@ class Comparison:
     why: str
 
     @classmethod
-    def unfair(cls, cause: str) -> "Comparison":
+    def unfair(cls, cause: str) -> Comparison:
         return cls(
             False,
             f"No fair comparison with the active model is possible: {cause}. "

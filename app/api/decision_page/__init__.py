@@ -27,7 +27,7 @@ def render(answer: ExplainedAnswer, shop_zone: tzinfo) -> str:
 
 
 @cache
-def _template() -> "Template":
+def _template() -> Template:
     from jinja2 import Environment, StrictUndefined
 
     environment = Environment(

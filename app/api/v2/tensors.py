@@ -118,7 +118,7 @@ def _texts(content: memoryview, count: int) -> list[str]:
             start = end + _TEXT_LENGTH.size
             end = start + _TEXT_LENGTH.unpack_from(content, end)[0]
             texts.append(str(content[start:end], "utf-8"))
-    except (struct.error, UnicodeDecodeError):
+    except struct.error, UnicodeDecodeError:
         raise ValueError("Its bytes should be UTF-8 texts, each after its length") from None
     if (len(texts), end) != (count, len(content)):
         raise ValueError("Its bytes do not fit its shape and datatype")

@@ -90,7 +90,7 @@ def _chain(runtime: Runtime, last_id: int, ledger: Ledger) -> Iterator[Record]:
 def _follows(record: Record, previous_hash: bytes) -> bool:
     try:
         return record.hash == hash_of(record, previous_hash)
-    except (TypeError, struct.error):  # SQLite lets an edit put any type in any column.
+    except TypeError, struct.error:  # SQLite lets an edit put any type in any column.
         return False
 
 

@@ -70,7 +70,7 @@ def _has_its_own_inputs(record: Record) -> bool:
         request = orjson.loads(record.request or "")
         named = request.get("order_id"), request.get("customer_id")
         return record.digest == digest_of(record) and named == (record.order_id, record.customer_id)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         return False
 
 

@@ -52,7 +52,7 @@ class Signal:
     levels: frozenset[Any] | None = None
     encoding: Encoding | None = None
 
-    def scaled(self, factor: float, shift: float = 0.0) -> "Signal":
+    def scaled(self, factor: float, shift: float = 0.0) -> Signal:
         offset, missing = self.offset * factor + shift, float(self.missing) * factor + shift
         return replace(self, offset=offset, slope=self.slope * factor, missing=missing)
 

@@ -33,7 +33,7 @@ class Input:
             return Levels.one_each(name, tuple(map(level_text, encoding.levels)))
         return Line(Plain(name))
 
-    def described(self, sample: Column) -> "Input":
+    def described(self, sample: Column) -> Input:
         """With the range and spread of sample rows. Its levels, and whether it may be missing, stay."""
         feature, tally = self.feature, Tally(self.feature.name, self.feature.kind)
         tally.add(sample)

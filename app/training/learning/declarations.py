@@ -50,7 +50,7 @@ class Wishes:
     pins: Mapping[str, int]
 
     @classmethod
-    def of(cls, recipe: Recipe, features: Sequence[Feature]) -> "Wishes":
+    def of(cls, recipe: Recipe, features: Sequence[Feature]) -> Wishes:
         parser = _Parser({feature.name: feature for feature in features})
         declared = {shape_key(shape): shape for shape in map(parser.shape, recipe.declare)}
         forbidden = tuple(frozenset(columns_read(parser.shape(text))) for text in recipe.forbid)

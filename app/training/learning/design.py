@@ -98,7 +98,7 @@ class Design:
         """X'WX is dense, so past `levels_in_full` levels in all, the rarer keep only their diagonal entry."""
         self.blocks, self._levels_in_full = tuple(blocks), levels_in_full
         ends = np.cumsum([1, *(len(block.free) for block in blocks)]).tolist()
-        self.spans = tuple(map(slice, ends[:-1], ends[1:]))
+        self.spans = tuple(map(slice, ends[:-1], ends[1:], strict=True))
         self.size: int = ends[-1]
 
     def __iter__(self) -> Iterator[tuple[Block, slice]]:

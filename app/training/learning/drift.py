@@ -63,7 +63,7 @@ class Recency:
     latest: float
 
     @classmethod
-    def over(cls, times: Floats, share: float) -> "Recency":
+    def over(cls, times: Floats, share: float) -> Recency:
         """The half-life is the time that the last `share` of the rows took."""
         first, start, latest = np.nanquantile(times, [0.02, 0.99 - share, 0.99])
         return cls(float(max(latest - start, (latest - first) * share / 4)) or 1.0, float(latest))

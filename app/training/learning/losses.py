@@ -90,7 +90,7 @@ class RobustLog:
 
     def rescaled(
         self, totals: Floats, target: Floats, arrived: Bools | None, weights: Floats, used: float
-    ) -> "RobustLog":
+    ) -> RobustLog:
         """The loss that suits these errors, when the fit has `used` that many degrees of freedom."""
         errors = self.errors(totals, target)
         if arrived is None:

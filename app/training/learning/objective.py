@@ -28,15 +28,15 @@ class Batch:
     arrived: Bools | None
 
     @classmethod
-    def of(cls, design: Design, examples: Examples) -> "Batch":
+    def of(cls, design: Design, examples: Examples) -> Batch:
         matrix = design.matrix(examples.columns, len(examples))
         return cls(matrix, examples.target, examples.weights, examples.arrived)
 
-    def __getitem__(self, rows: Ints | slice) -> "Batch":
+    def __getitem__(self, rows: Ints | slice) -> Batch:
         arrived = None if self.arrived is None else self.arrived[rows]
         return Batch(self.matrix[rows], self.target[rows], self.weights[rows], arrived)
 
-    def total(self, measure: Callable[["Batch"], Sums]) -> Sums:
+    def total(self, measure: Callable[[Batch], Sums]) -> Sums:
         return measure(self)
 
     def derivatives(self, loss: Loss, weights: Floats) -> Derivatives:
@@ -63,7 +63,9 @@ class Streamed:
 def _measure_chunk(design: Design, measure: Callable[[Batch], Sums], chunk: Examples) -> Sums:
     sums = measure(Batch.of(design, chunk[:_BATCH_ROWS]))
     for start in range(_BATCH_ROWS, len(chunk), _BATCH_ROWS):
-        sums = tuple(map(np.add, sums, measure(Batch.of(design, chunk[start : start + _BATCH_ROWS]))))
+        sums = tuple(
+            map(np.add, sums, measure(Batch.of(design, chunk[start : start + _BATCH_ROWS])), strict=True)
+        )
     return sums
 
 
@@ -73,7 +75,7 @@ class Gram(NamedTuple):
     dense: Floats
     diagonal: Floats
 
-    def times(self, factor: float) -> "Gram":
+    def times(self, factor: float) -> Gram:
         return Gram(self.dense * factor, self.diagonal * factor)
 
 

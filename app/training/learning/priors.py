@@ -43,7 +43,7 @@ class Prior:
     variances: Floats
 
     @classmethod
-    def of(cls, block: Block, shares: list[Floats], variance: float, known: Mapping[str, float]) -> "Prior":
+    def of(cls, block: Block, shares: list[Floats], variance: float, known: Mapping[str, float]) -> Prior:
         """`shares` holds each axis's share of rows in each slot. `known` variances replace the guess."""
         if not block.tied:
             return cls(
@@ -52,7 +52,7 @@ class Prior:
         if len(block.axes) == 1:
             kernels = _curve_kernels(block.axes[0], shares[0])
         else:
-            kernels = {"cross": np.kron(*map(cross_kernel, block.axes, shares)).astype(float)}
+            kernels = {"cross": np.kron(*map(cross_kernel, block.axes, shares, strict=True)).astype(float)}
         stack = np.array([kernel[np.ix_(block.free, block.free)] for kernel in kernels.values()])
         variances = np.array([known.get(kind, variance / len(kernels)) for kind in kernels])
         return cls(tuple(kernels), (stack + _JITTER * np.eye(len(block.free)))[:, None], variances)
@@ -85,7 +85,7 @@ class Prior:
         sizes = self.variances**2 * (kernels @ (pull * pull.swapaxes(1, 2)).ravel())
         return sizes, np.maximum(self.variances * (kernels @ (damping @ testimony.precision).ravel()), 1e-12)
 
-    def updated(self, testimony: Testimony, usual: Mapping[str, float]) -> "Prior":
+    def updated(self, testimony: Testimony, usual: Mapping[str, float]) -> Prior:
         """Each variance is drawn a little towards what is `usual` for its kind among the other terms."""
         prior, anchors = self, np.array([usual[kind] for kind in self.kinds])
         for _ in range(_STEPS_PER_UPDATE):

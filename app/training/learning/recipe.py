@@ -39,4 +39,4 @@ class Learned:
     terms: tuple[Term, ...]
     findings: tuple[Finding, ...]
     # Fits the same choice of terms to other rows.
-    again: Callable[[Sequence[Feature], Examples, Chunks | None], "Learned"]
+    again: Callable[[Sequence[Feature], Examples, Chunks | None], Learned]

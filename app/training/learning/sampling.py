@@ -26,7 +26,7 @@ class Weighing:
     recency: Recency | None
 
     @classmethod
-    def of(cls, examples: Examples, fraud: bool, half_life: float | None = None) -> "Weighing":
+    def of(cls, examples: Examples, fraud: bool, half_life: float | None = None) -> Weighing:
         recency = (
             None if half_life is None or examples.times is None else Recency.over(examples.times, half_life)
         )

@@ -44,7 +44,7 @@ class Draft:
     def weights(self) -> Floats:
         return np.concatenate([[self.intercept], *(part.weights for part in self.parts)])
 
-    def with_weights(self, weights: Floats) -> "Draft":
+    def with_weights(self, weights: Floats) -> Draft:
         parts = (
             replace(part, weights=weights[span])
             for part, span in zip(self.parts, self.design.spans, strict=True)

@@ -36,7 +36,7 @@ class Series:
         style: Literal["line", "points", "bars", "reference"],
         x: Iterable[float],
         y: Iterable[float],
-    ) -> "Series":
+    ) -> Series:
         """Rounded to what a plot can show, which keeps the stored report small."""
         return cls(name, style, [float(f"{at:.5g}") for at in x], [float(f"{at:.5g}") for at in y])
 

@@ -74,7 +74,7 @@ class Design:
     pairs: sparse.csc_array
 
     @classmethod
-    def of(cls, tokens: Tokens, vocabularies: Vocabularies) -> "Design":
+    def of(cls, tokens: Tokens, vocabularies: Vocabularies) -> Design:
         singles = tokens.singles
         amounts = vocabularies.singles.amounts(singles).values.astype(np.float32)
         pairs = [

@@ -29,7 +29,7 @@ class Messages:
     weights: Floats
     queue_count: int
 
-    def __getitem__(self, rows: Ints) -> "Messages":
+    def __getitem__(self, rows: Ints) -> Messages:
         return Messages(
             [self.texts[row] for row in rows], self.queues[rows], self.weights[rows], self.queue_count
         )

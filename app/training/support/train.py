@@ -46,7 +46,7 @@ def train_router(
         texts, np.array([index[label] for label in labels]), weights / weights.mean(), len(names)
     )
     shares = np.bincount(messages.queues, weights) / weights.sum()
-    queues = tuple(map(Queue, names, shares.tolist()))
+    queues = tuple(map(Queue, names, shares.tolist(), strict=True))
     l2 = DEFAULT_L2 if l2 is None else l2
 
     def router(fitted: Fit, shrinkage: float, least_score: float) -> Router:

@@ -22,7 +22,7 @@ class JsonLines(Source):
             for line, number in zip(lines, numbers, strict=True):
                 try:
                     keys |= {**orjson.loads(line)}
-                except (orjson.JSONDecodeError, TypeError):
+                except orjson.JSONDecodeError, TypeError:
                     raise self.fault("each line must be one JSON object", number) from None
                 self.check_width(len(keys))
         if not keys:

@@ -46,7 +46,7 @@ class Parquet(Source):
     def _undamaged(self) -> Iterator[None]:
         try:
             yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
             raise self.fault("the Parquet file is cut short or damaged") from None
 
 

@@ -35,12 +35,12 @@ class Block:
     share: float
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int], share: float) -> "Block":
+    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int], share: float) -> Block:
         return cls(
             [pl.Series(cells, dtype=pl.String) for cells in zip(*rows, strict=True)], np.array(lines), share
         )
 
-    def without(self, rows: Ints) -> "Block":
+    def without(self, rows: Ints) -> Block:
         keep = np.delete(np.arange(len(self.lines)), rows)
         return Block([cells.gather(keep) for cells in self.cells], self.lines[keep], self.share)
 
@@ -133,5 +133,5 @@ def open_text(source: Source) -> Iterator[Text]:
             f"this is not {source.options.encoding} text. Save it as CSV UTF-8, "
             "or name its encoding with --encoding (such as cp1252 or utf-16)"
         ) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise source.fault("the gzip file is cut short or damaged") from None

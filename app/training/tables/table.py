@@ -27,7 +27,7 @@ _SURVEYED_CELLS = 2_000_000
 
 def open_table(
     paths: Iterable[Path], options: ReadOptions | None = None, most_bytes: int | None = None
-) -> "Table":
+) -> Table:
     """`paths` may hold folders and patterns. `most_bytes` limits what each file unpacks to."""
     options = options or ReadOptions()
     return Table([Sheet(open_source(path, options, most_bytes)) for path in find_files(paths)])

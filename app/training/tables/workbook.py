@@ -29,7 +29,7 @@ class Workbook(Source):
             self._check_parts()
             with path.open("rb") as file:
                 sheet = self._choose_sheet(CalamineWorkbook.from_filelike(file))
-        except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError):
+        except CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError:
             raise self.fault("this is a damaged workbook, or a zip file of something else") from None
         self.check_width(sheet.width)
         rows = (list(map(_text, row)) for row in sheet.iter_rows()) if sheet.height else iter(())
