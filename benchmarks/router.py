@@ -46,7 +46,7 @@ def ours(texts, labels):
 def peer(texts, labels):
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True)
-    pipeline = make_pipeline(make_union(words, characters), LogisticRegression(C=20, max_iter=1000))
+    pipeline = make_pipeline(make_union(words, characters), LogisticRegression(alpha=0.05, max_iter=1000))
     began = time.perf_counter()
     pipeline.fit(texts, labels)
     return time.perf_counter() - began, pipeline.predict

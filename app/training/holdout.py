@@ -66,7 +66,8 @@ def _latest(times: Floats, arrived: Bools) -> Bools:
 
 def _is_usable(held: Bools, classes: Ints) -> bool:
     sides = (classes[held], classes[~held])
-    return 0.05 <= held.mean() <= 0.5 and all(_has_each_class(s, classes, _FEWEST_OF_A_CLASS) for s in sides)
+    share = float(held.mean())
+    return 0.05 <= share <= 0.5 and all(_has_each_class(s, classes, _FEWEST_OF_A_CLASS) for s in sides)
 
 
 def _has_each_class(some: Ints, classes: Ints, times: int) -> bool:

@@ -24,7 +24,7 @@ class Ledger:
     def note(self, what: str, rows: Rows, marked: Bools, values: Floats | None = None) -> None:
         found = np.flatnonzero(marked)
         self.counts[what] += len(found)
-        for row in found[: _ROWS_NAMED - len(self._places[what])]:
+        for row in found[: _ROWS_NAMED - len(self._places[what])].tolist():
             value = "" if values is None else f" ({figure(float(values[row]))})"
             self._places[what].append(rows.place(row, self._file_names) + value)
 

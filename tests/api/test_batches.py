@@ -41,7 +41,7 @@ def test_a_bad_item_gets_the_error_that_it_would_get_alone(client):
     ("body", "status"),
     [
         (batch(GOOD)[:-1], 400),
-        (batch(GOOD, b"[" * 100_000 + b"]" * 100_000), 400),
+        (batch(GOOD, b"[" * 1_000_000 + b"]" * 1_000_000), 400),
         (b'{"items": NaN}', 422),
         (b'{"items": {}}'.ljust(5 * MEBIBYTE), 422),
         (batch(GOOD, b'"%s"' % (b"x" * MEBIBYTE)), 413),

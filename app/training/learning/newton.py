@@ -65,8 +65,9 @@ def pinned_step(solve: Callable[[Floats], Floats], point: Point, pins: Floats) -
     pushes = solve(pins.T)
     dual = pins @ pushes
     root = np.linalg.cholesky(dual + 1e-12 * np.diag(dual.diagonal()))
-    multipliers: Floats = nnls(root.T, -np.linalg.solve(root, slack), maxiter=100 * len(slack))[0]
-    return step + pushes @ multipliers
+    multipliers = nnls(root.T, -np.linalg.solve(root, slack), maxiter=100 * len(slack))[0]
+    push: Floats = pushes @ multipliers
+    return step + push
 
 
 def _solve(hessian: Hessian, history: Sequence[tuple[Floats, Floats]], vectors: Floats) -> Floats:

@@ -95,7 +95,8 @@ class Prior:
         return prior
 
     def _spread(self, testimony: Testimony) -> Floats:
-        return np.eye(self.kernels.shape[-1]) + testimony.precision @ self.covariance
+        spread: Floats = np.eye(self.kernels.shape[-1]) + testimony.precision @ self.covariance
+        return spread
 
 
 def _inverse(blocks: Floats) -> Floats:

@@ -72,7 +72,7 @@ def thinned(examples: Examples, fraud: bool, most: int) -> tuple[Examples, tuple
     chances = (most / len(examples),) * 2
     if fraud:
         counts = np.maximum(np.bincount(positive, minlength=2), 1)
-        low, high = np.minimum(max(most / 2, most - counts.min()) / counts, 1.0).tolist()
+        low, high = np.minimum(max(most / 2, most - int(counts.min())) / counts, 1.0).tolist()
         chances = (low, high)
     stays = np.random.default_rng(0).random(len(examples)) < np.where(positive, chances[1], chances[0])
     return examples[stays], chances

@@ -116,7 +116,7 @@ def _telling_rows(interest: Floats) -> Ints:
 
 
 def _inner(stack: Singles) -> Floats:
-    return (stack @ stack.swapaxes(1, 2)).astype(float)
+    return np.asarray(stack @ stack.swapaxes(1, 2), np.float64)
 
 
 def _overlaps(patterns: Singles, basis: Singles) -> Floats:

@@ -90,7 +90,7 @@ def _of_text(name: str, column: Coded) -> str | None:
 def _is_prose(column: Coded) -> bool:
     inspected = column.labels[:_INSPECTED]
     wordy = sum(len(label.split()) for label in inspected) >= _WORDS_IN_PROSE * len(inspected)
-    return wordy and len(column.labels) > max(0.5 * (column.codes >= 0).sum(), 5)
+    return wordy and len(column.labels) > max(0.5 * int((column.codes >= 0).sum()), 5)
 
 
 def _of_numbers(name: str, column: Floats, is_alone: bool) -> str | None:

@@ -69,8 +69,9 @@ def _blank(column: Column) -> Bools:
 def _blanks_tell(blank: Bools, fraud: Floats) -> bool:
     """Whether the blank rows, or the filled ones, are all of the rarer class and a good part of it."""
     rarer = fraud == (fraud.mean() <= 0.5)
+    count = int(rarer.sum())
     return any(
-        rarer[side].sum() >= max(0.25 * rarer.sum(), 0.98 * side.sum(), min(10, rarer.sum()))
+        rarer[side].sum() >= max(0.25 * count, 0.98 * int(side.sum()), min(10, count))
         for side in (blank, ~blank)
     )
 

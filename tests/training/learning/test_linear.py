@@ -68,7 +68,7 @@ def test_weights_agree_with_scikit_learn(task, l2, seed, solver):
     filled = np.nan_to_num(gaps, nan=np.nanmedian(gaps))
     matrix = np.column_stack([values["a"], values["b"] - 1000, filled, np.isnan(gaps), *levels])
     if task == "fraud":
-        peer = LogisticRegression(C=1 / l2 if l2 else np.inf, solver="newton-cholesky", tol=1e-12)
+        peer = LogisticRegression(alpha=l2, solver="newton-cholesky", tol=1e-12)
     else:
         peer = Ridge(alpha=l2) if l2 else LinearRegression()
     peer.fit(matrix, target, sample_weight=weights)

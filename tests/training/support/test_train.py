@@ -76,7 +76,7 @@ def test_the_fit_is_scikit_learns_softmax_regression_but_for_the_margin(monkeypa
     fitted = softmax.fit(softmax.Messages(table["text"], queues, weights, 4), l2=0.5)
     design = Design.of(tokenise(table["text"]), fitted.vocabularies)
     matrix = np.hstack([(design.words @ design.spelling).toarray(), design.pairs.toarray()]).astype(float)
-    peer = LogisticRegression(C=2, fit_intercept=False, tol=1e-8).fit(matrix, queues, weights)
+    peer = LogisticRegression(alpha=0.5, fit_intercept=False, tol=1e-8).fit(matrix, queues, weights)
     assert probabilities_of(design.times(fitted.weights)) == pytest.approx(
         peer.predict_proba(matrix), abs=2e-3
     )
