@@ -49,7 +49,7 @@ def table(shape: Shape) -> pl.DataFrame:
         customers = random.integers(0, shape.rows // 10, shape.rows)
         columns["customer_id"] = np.char.add("c-", customers.astype(str))
         columns["card"] = np.char.add("k-", (3 * customers + random.integers(0, 3, shape.rows)).astype(str))
-        columns["ordered_at"] = np.datetime64("2026-01-01", "ms") + 60_000 * np.arange(shape.rows)
+        columns["ordered_at"] = np.datetime64("2026-01-01", "ms") + np.arange(shape.rows).astype("m8[m]")
     fraud = random.random(shape.rows) < 1 / (1 + np.exp(3 - total))
     return pl.DataFrame(columns | {"fraud": fraud.astype(int)})
 
