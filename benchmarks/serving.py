@@ -72,7 +72,9 @@ def _check_answers(models: Models, linear: Server, peers: dict[str, Server]) -> 
                 client.post(peer.path, json=peer.body(models.rows)).json()
             )
     for name, given in answers.items():
-        if not all(map(math.isclose, given, models.probabilities, strict=True)):
+        if len(given) != len(models.rows) or not all(
+            map(math.isclose, given, models.probabilities, strict=True)
+        ):
             raise SystemExit(f"{name} does not give scikit-learn's probabilities")
 
 
