@@ -2,9 +2,10 @@
 
 import codecs
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from app.core.clock import is_zone
 
 
 class ReadOptions(BaseModel):
@@ -38,10 +39,9 @@ class ReadOptions(BaseModel):
     @field_validator("time_zone")
     @classmethod
     def _known_zone(cls, name: str | None) -> str | None:
-        try:
-            return name and ZoneInfo(name).key
-        except KeyError, ValueError, OSError:
-            raise ValueError("is not an IANA time zone, such as Asia/Kolkata") from None
+        if name and not is_zone(name):
+            raise ValueError("is not an IANA time zone, such as Asia/Kolkata")
+        return name
 
     @field_validator("encoding")
     @classmethod

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 from starlette.datastructures import UploadFile
 
 from app.api.access import TheCaller, TheRuntime, allow
 from app.errors import FieldFault, InvalidInput, Malformed
 from app.read_options import ReadOptions
 from app.services.activation import Activate
-from app.services.faults import refusal
+from app.services.faults import checked
 from app.services.job_process import DATA, Orders
 from app.services.training_jobs import TrainingJobs
 from app.storage import jobs
@@ -80,7 +80,7 @@ async def train(
 ) -> jobs.Job:
     """Send JSON with `rows`, or a form with a `file`. With `wait`, the reply is the finished job."""
     async with _folder(training, keep=True) as folder:
-        asked = _checked(TrainRequest, await _receive(request, folder / DATA))
+        asked = checked(TrainRequest, await _receive(request, folder / DATA))
         if [asked.rows is not None, asked.source is not None, any((folder / DATA).iterdir())].count(
             True
         ) != 1:
@@ -100,7 +100,7 @@ async def train(
 async def preview(request: Request, training: TheJobs) -> dict[str, Any]:
     """The columns and types that training would find in a file."""
     async with _folder(training, keep=False) as folder:
-        options = _checked(ReadOptions, await _receive(request, folder / DATA))
+        options = checked(ReadOptions, await _receive(request, folder / DATA))
         if not any((folder / DATA).iterdir()):
             raise InvalidInput.of(FieldFault("file", "Field required"))
         found: dict[str, Any] = await training.preview(
@@ -153,13 +153,6 @@ async def _receive(request: Request, data: Path) -> object:
             elif part:
                 fields[name] = f"{fields[name]},{part}" if name in fields else part
     return fields
-
-
-def _checked[Options: BaseModel](schema: type[Options], fields: object) -> Options:
-    try:
-        return schema.model_validate(fields)
-    except ValidationError as error:
-        raise refusal(error.errors(include_input=False), {(): schema.model_fields}) from None
 
 
 def _save_upload(upload: UploadFile, data: Path) -> None:

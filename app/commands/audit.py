@@ -2,10 +2,10 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from app.commands.flags import DATABASE, command_line_actor, installation, with_settings
 from app.errors import Conflict, InvalidInput, Unavailable
@@ -75,17 +75,18 @@ def export(
 ) -> None:
     """Write the stored answers to standard output, oldest first."""
     from app.services.export import export
+    from app.services.faults import checked
     from app.services.record_queries import Filters
 
-    filters = _checked(
-        Filters,
-        order_id=order_id,
-        customer_id=customer_id,
-        kind=kind,
-        decision=decision,
-        since=since,
-        until=until,
-    )
+    given = {
+        "order_id": order_id,
+        "customer_id": customer_id,
+        "kind": kind,
+        "decision": decision,
+        "since": since,
+        "until": until,
+    }
+    filters = checked(Filters, given)
     with installation(settings) as runtime:
         sys.stdout.buffer.writelines(
             export(runtime, filters.search(settings.time_zone), form, command_line_actor())
@@ -103,8 +104,9 @@ def erase(
 ) -> None:
     """Remove a customer's identifiers, inputs, outcomes and list entries for good."""
     from app.services import erasure
+    from app.services.faults import checked
 
-    subject = _checked(erasure.Subject, customer_id=customer_id, order_ids=order_id or [])
+    subject = checked(erasure.Subject, {"customer_id": customer_id, "order_ids": order_id or []})
     with installation(settings) as runtime:
         done = erasure.erase(runtime, subject, command_line_actor())
     typer.echo(
@@ -121,12 +123,3 @@ def _read_checkpoint(path: Path) -> Checkpoint:
         return Checkpoint.model_validate_json(path.read_bytes())
     except ValidationError:
         raise InvalidInput(f"{path} is not a checkpoint from `plainscore audit checkpoint`.") from None
-
-
-def _checked[M: BaseModel](schema: type[M], **given: Any) -> M:
-    from app.services.faults import refusal
-
-    try:
-        return schema(**given)
-    except ValidationError as error:
-        raise refusal(error.errors(include_input=False)) from None

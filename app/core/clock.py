@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 SECOND = 1_000_000
 HOUR = 3_600 * SECOND
@@ -12,6 +13,14 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def now() -> int:
     return time.time_ns() // 1000
+
+
+def is_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+    except KeyError, ValueError, OSError:
+        return False
+    return True
 
 
 def to_datetime(instant: int) -> datetime:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from app.core.card_numbers import is_card_number
 from app.core.columns import LARGEST_NUMBER
 from app.core.phrases import nearest_name
@@ -16,6 +18,13 @@ _IN_FULL = f"{Decimal(str(LARGEST_NUMBER)):f}"
 
 # The real names at each place in a document, such as ("features",).
 KnownNames = Mapping[tuple[str, ...], Iterable[str]]
+
+
+def checked[M: BaseModel](schema: type[M], fields: object) -> M:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        raise refusal(error.errors(include_input=False), {(): schema.model_fields}) from None
 
 
 def refusal(findings: Sequence[Mapping[str, Any]], known: KnownNames | None = None) -> PlainscoreError:

@@ -94,10 +94,8 @@ Moment = Annotated[str, AfterValidator(_checked_moment), Field(json_schema_extra
 
 
 def _checked_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except KeyError, ValueError, OSError:
-        raise ValueError("Input should be an IANA time zone, such as Asia/Kolkata") from None
+    if not clock.is_zone(name):
+        raise ValueError("Input should be an IANA time zone, such as Asia/Kolkata")
     return name
 
 

@@ -12,6 +12,7 @@ from app.core.columns import Bools, Floats, Ints
 from app.training.examples import Chunks, Examples, Sums
 from app.training.learning.design import Design
 from app.training.learning.losses import Derivatives, Loss
+from app.training.spool import add_up
 
 # Rows laid out at once: as a sparse batch, and as a dense slab of it.
 _BATCH_ROWS = 32_768
@@ -61,12 +62,8 @@ class Streamed:
 
 
 def _measure_chunk(design: Design, measure: Callable[[Batch], Sums], chunk: Examples) -> Sums:
-    sums = measure(Batch.of(design, chunk[:_BATCH_ROWS]))
-    for start in range(_BATCH_ROWS, len(chunk), _BATCH_ROWS):
-        sums = tuple(
-            map(np.add, sums, measure(Batch.of(design, chunk[start : start + _BATCH_ROWS])), strict=True)
-        )
-    return sums
+    starts = range(0, max(len(chunk), 1), _BATCH_ROWS)  # An empty chunk has sums too.
+    return add_up(measure(Batch.of(design, chunk[start : start + _BATCH_ROWS])) for start in starts)
 
 
 class Gram(NamedTuple):
