@@ -1,41 +1,75 @@
-"""Uvicorn writes a reply's head and its body apart. Sent as one packet, they cost both ends less."""
+"""A short way through uvicorn for checkout's usual request: a small POST on a connection that stays open.
+
+Uvicorn's own way allows for streams, pipelining and upgrades, and costs as much as scoring an order.
+Here the whole body is awaited first, and the reply leaves as one packet. The application is called as
+ever, and a request that is unusual in any way is left to uvicorn.
+"""
 
 import asyncio
-from typing import Any, cast
+import math
+from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
-_LONGEST_HEAD = 256
+from app.api.answers import DIRECT
 
-
-class OnePacket(HttpToolsProtocol):
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _Joining(transport)))
+_UNUSUAL_HEADERS = frozenset((b"expect", b"transfer-encoding", b"upgrade"))
 
 
-class _Joining:
-    """A transport on which a short write waits for the next one, until the event loop's next turn."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport, self._held = transport, b""
-        self._soon = asyncio.get_running_loop().call_soon
-        self.is_closing = transport.is_closing
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        if self._held or len(data) > _LONGEST_HEAD:
-            data, self._held = self._held + data, b""
-            self._transport.write(data)
+class ShortWay(HttpToolsProtocol):
+    def on_headers_complete(self) -> None:
+        path, headers, parser = self.url.decode("latin-1"), dict(self.headers), self.parser
+        if (
+            path in DIRECT
+            and parser.get_method() == b"POST"
+            and parser.get_http_version() == "1.1"
+            and parser.should_keep_alive()
+            and b"host" in headers
+            and len(headers) == len(self.headers)
+            and _UNUSUAL_HEADERS.isdisjoint(headers)
+            and int(headers.get(b"content-length", 0)) <= HIGH_WATER_LIMIT
+            and (self.cycle is None or self.cycle.response_complete)
+            and not self.flow.write_paused
+            and self.deadline == math.inf
+        ):
+            self.scope["method"], self.scope["path"] = "POST", path
+            self.cycle = _Exchange(self)
         else:
-            self._held = data
-            self._soon(self._flush)
+            super().on_headers_complete()
 
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
+    def on_message_complete(self) -> None:
+        if type(self.cycle) is _Exchange:
+            self._start_asgi_task(self.cycle, self.app)
+        else:
+            super().on_message_complete()
 
-    def _flush(self) -> None:
-        if self._held and not self.is_closing():
-            self.write(b"")
+
+class _Exchange(RequestResponseCycle):
+    """A whole request, and a reply in two messages whose headers are our own and state its length."""
+
+    message_event = asyncio.Event()  # Uvicorn sets it, and nothing waits for it.
+
+    def __init__(self, protocol: HttpToolsProtocol) -> None:
+        self.scope, self.transport, self.logger = protocol.scope, protocol.transport, protocol.logger
+        self.default_headers = protocol.server_state.default_headers
+        self.on_response = protocol.on_response_complete
+        self.body, self.keep_alive = bytearray(), True
+        self.disconnected = self.response_started = self.response_complete = False
+
+    async def receive(self) -> Any:
+        return {"type": "http.request", "body": self.body}
+
+    async def send(self, message: Any) -> None:
+        if not self.response_started:
+            self.response_started, self._start = True, message
+            return
+        self.response_complete = True
+        if self.transport.is_closing():
+            return
+        headers = b"\r\n".join(map(b": ".join, (*self.default_headers, *self._start["headers"])))
+        end = b"\r\n\r\n" if self.keep_alive else b"\r\nconnection: close\r\n\r\n"
+        self.transport.write(b"".join((STATUS_LINE[self._start["status"]], headers, end, message["body"])))
+        if not self.keep_alive:
+            self.transport.close()
+        self.on_response()

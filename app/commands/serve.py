@@ -23,7 +23,7 @@ commands = typer.Typer()
 
 UVICORN_OPTIONS: dict[str, Any] = {
     "lifespan": "on",
-    "http": "app.api.wire:OnePacket",
+    "http": "app.api.wire:ShortWay",
     "ws": "none",
     "log_config": None,
     "access_log": False,

@@ -7,7 +7,6 @@ wait through. So closed days are never added to it. Only an arrival that falls o
 import math
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple
 
 from app.core.model import SECONDS, Unit
 
@@ -16,7 +15,8 @@ _DAY = timedelta(days=1)
 LONGEST = 100 * 365 * SECONDS["days"]
 
 
-class Promise(NamedTuple):
+@dataclass(slots=True)
+class Promise:
     date: date
     # The time to be met, for models in hours or minutes.
     by: datetime | None

@@ -1,7 +1,7 @@
 """Scores one order and explains it, from the same lookups, so that the two cannot disagree."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from app.core.columns import Row
 from app.core.links import multiplier
@@ -14,7 +14,8 @@ _SMALLEST_REASON = math.log(1.005)
 _THREE_DIGITS = math.log(999)
 
 
-class Explanation(NamedTuple):
+@dataclass(slots=True)
+class Explanation:
     total: float
     # Each feature's part of the total, and the features from largest effect to smallest.
     parts: dict[str, float]
@@ -54,14 +55,12 @@ class Explainer:
                 for other in others:
                     parts[other] += effect
             parts[owner] += effect
-        sizes = dict(zip(parts, map(abs, parts.values()), strict=True))
-        return Explanation(total, parts, sorted(parts, key=sizes.__getitem__, reverse=True), shares)
+        return Explanation(total, parts, sorted(parts, key=lambda name: -abs(parts[name])), shares)
 
     def reasons(self, row: Row, explanation: Explanation) -> list[str]:
         """Sentences for the features that raised the odds most."""
-        _, parts, ranked, shares = explanation
-        sentences = []
-        for name in ranked:
+        parts, shares, sentences = explanation.parts, explanation.shares, []
+        for name in explanation.ranked:
             part = parts[name]
             if part < _SMALLEST_REASON:
                 continue
@@ -70,8 +69,8 @@ class Explainer:
                 if shares[index] > part / 2:
                     through = phrase
             times = f"{multiplier(part):.3g}" if part < _THREE_DIGITS else figure(round(multiplier(part), 0))
-            cause = f"{self._spoken[name]} is {figure(row[name])}{through}"
-            sentences.append(f"The odds are multiplied by {times} because {cause}.")
+            cause, value = self._spoken[name], figure(row[name])
+            sentences.append(f"The odds are multiplied by {times} because {cause} is {value}{through}.")
             if len(sentences) == MOST_REASONS:
                 break
         return sentences

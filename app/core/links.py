@@ -1,6 +1,6 @@
 """From a model's sum to its answer: a probability, or a duration."""
 
-import math
+from math import exp
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ _LARGEST_EXPONENT = 700.0
 
 
 def multiplier(effect: float) -> float:
-    return math.exp(effect if effect < _LARGEST_EXPONENT else _LARGEST_EXPONENT)
+    return exp(effect if effect < _LARGEST_EXPONENT else _LARGEST_EXPONENT)
 
 
 def answer(link: Link, total: float) -> float:

@@ -10,6 +10,8 @@ def spoken(name: str) -> str:
 
 def figure(value: object) -> str:
     """A value within a sentence: 35,000, 0.0125, true or missing."""
+    if type(value) is float and -999.0 < value < 999.0:  # The usual case, in a third of the time.
+        return f"{value:.6g}"
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, (float, int)):

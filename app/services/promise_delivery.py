@@ -1,7 +1,8 @@
 """Predicts one order's delivery: the estimate and why, its percentiles, and the date to promise."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import orjson
@@ -21,7 +22,7 @@ from app.services.shop_calendar import CALENDAR, CalendarVersion
 from app.storage import calibrations
 from app.storage.calibrations import HOLD_OUT, CalibrationVersion
 from app.storage.chain import Entry
-from app.storage.records import Record
+from app.storage.records import Record, record_of, set_answer
 
 DEFAULT_COVERAGE = 0.9
 CALIBRATION = Followed(calibrations.POINTER, calibrations.load)
@@ -38,7 +39,8 @@ _EXTRAS = {
 }
 
 
-class Terms(NamedTuple):
+@dataclass(slots=True)
+class Terms:
     """All that a reply depends on besides the order and its time. The record names each."""
 
     deployed: Deployed[Model]
@@ -91,20 +93,8 @@ def _predict(terms: Terms, order: Order, at: int) -> Entry:
         "percentiles": reply["percentiles"],
         "promise": reply["promise"],
     }
-    record = Record(
-        id=0,
-        at=at,
-        kind="delivery",
-        model_version=deployed.version,
-        rule_version=terms.calibration_version,
-        score=reply["estimate"],
-        decision="",
-        facts=orjson.dumps(facts).decode(),
-        order_id=order.get("order_id"),
-        customer_id=order.get("customer_id"),
-        request=orjson.dumps(order).decode(),
-        derived=orjson.dumps(derived).decode() if derived else None,
-    )
+    record = record_of(order, at, "delivery", deployed.version, terms.calibration_version)
+    set_answer(record, reply["estimate"], "", facts, derived)
     return Entry(record, reply)
 
 
@@ -153,7 +143,7 @@ def _chance(terms: Terms, ordered: datetime, spread: Spread | None, text: str) -
 
 
 def _explained(model: Model, row: Row, explanation: Explanation) -> dict[str, Any]:
-    _, parts, ranked, _ = explanation
+    parts, ranked = explanation.parts, explanation.ranked
     if model.link == "log":
         factors = [
             {"feature": name, "value": row[name], "multiplier": multiplier(parts[name])} for name in ranked

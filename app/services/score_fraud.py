@@ -16,7 +16,7 @@ from app.services.orders import Number, Order, calendar_features
 from app.services.policy import POLICY, Versioned
 from app.services.runtime import Runtime
 from app.storage.chain import Entry, Group
-from app.storage.records import Record
+from app.storage.records import Record, record_of, set_answer
 
 _NO_VALUE = "The policy decides by cost, but the request has no order_value, so its thresholds decided."
 
@@ -24,19 +24,7 @@ _NO_VALUE = "The policy decides by cost, but the request has no order_value, so 
 def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
     model, zone, in_force = deployed.model, runtime.settings.time_zone, runtime.current(POLICY)
     calendar = calendar_features(order, model, at, zone)
-    record = Record(
-        id=0,
-        at=at,
-        kind="fraud",
-        model_version=deployed.version,
-        rule_version=in_force.about.version,
-        score=0.0,
-        decision="",
-        facts="",
-        order_id=order.get("order_id"),
-        customer_id=order.get("customer_id"),
-        request=orjson.dumps(order).decode(),
-    )
+    record = record_of(order, at, "fraud", deployed.version, in_force.about.version)
     if not model.counters:
         return Entry(record, _settle(record, deployed, in_force, order, calendar))
 
@@ -66,9 +54,8 @@ def _settle(
 ) -> Reply:
     """The reply, of which the record is given all that cannot be worked out again."""
     reply = _reply(deployed, in_force, order, derived)
-    record.score, record.decision = reply["probability"], reply["decision"]
-    record.facts = orjson.dumps({"threshold": reply["threshold"], "decided_by": reply["decided_by"]}).decode()
-    record.derived = orjson.dumps(derived).decode() if derived else None
+    facts = {"threshold": reply["threshold"], "decided_by": reply["decided_by"]}
+    set_answer(record, reply["probability"], reply["decision"], facts, derived)
     return reply
 
 

@@ -76,9 +76,9 @@ class Database:
         with self._keeping, self._explaining():
             connection, self._kept = self._kept or self.engine.connect(), None
             try:
-                with connection.begin():
-                    run(connection, "BEGIN IMMEDIATE")
-                    yield connection
+                run(connection, "BEGIN IMMEDIATE")
+                yield connection
+                run(connection, "COMMIT")
             except BaseException:
                 connection.close()
                 raise

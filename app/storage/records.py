@@ -7,6 +7,7 @@ of its personal fields: erasing those fields and the salt leaves the chain verif
 
 import re
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from hashlib import sha256
 from typing import Any, Literal
@@ -119,6 +120,19 @@ COLUMNS = tuple(field.name for field in fields(Record))
 PERSONAL = ("order_id", "customer_id", "request", "derived", "salt")
 SELECT_RECORDS = sa.select(*records.c[COLUMNS])
 _numbers = struct.Struct(">qqqqqd").pack
+
+
+def record_of(order: Mapping[str, Any], at: int, kind: Kind, model_version: int, rule_version: int) -> Record:
+    """An order's record, which still lacks its answer."""
+    record = Record(0, at, kind, model_version, rule_version, 0.0, "", "")
+    record.order_id, record.customer_id = order.get("order_id"), order.get("customer_id")
+    record.request = orjson.dumps(order).decode()
+    return record
+
+
+def set_answer(record: Record, score: float, decision: str, facts: object, derived: object) -> None:
+    record.score, record.decision, record.facts = score, decision, orjson.dumps(facts).decode()
+    record.derived = orjson.dumps(derived).decode() if derived else None
 
 
 def digest_of(record: Record) -> bytes:

@@ -1,65 +1,18 @@
-"""A write that waits for the next is never lost, reordered or left waiting."""
+"""Checkout's short way through uvicorn behaves as HTTP should, whatever a client sends."""
 
-import asyncio
 import gzip
 import json
+import signal
 import socket
 from contextlib import contextmanager
 from http.client import parse_headers
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from app.api.wire import _Joining
+from tests.servers import as_process, eventually
 
 ORDER = {"features": {"amount": 35000, "new_account": True}}
 BODY = json.dumps(ORDER).encode()
-TURN = None
-
-
-class Transport:
-    def __init__(self):
-        self.packets, self.closed = [], False
-
-    def write(self, data):
-        assert not self.closed
-        self.packets.append(data)
-
-    def is_closing(self):
-        return self.closed
-
-    def close(self):
-        self.closed = True
-
-
-def packets_of(*steps):
-    """Each step is bytes to write, a `TURN` of the event loop, or "close"."""
-
-    async def play():
-        joining = _Joining(transport := Transport())
-        for step in steps:
-            if step is TURN:
-                await asyncio.sleep(0)
-            elif step == "close":
-                joining.close()
-            else:
-                joining.write(step)
-        return transport.packets
-
-    return asyncio.run(play())
-
-
-def test_a_head_and_its_body_leave_as_one_packet():
-    assert packets_of(b"head", b"body", TURN) == [b"headbody"]
-
-
-@given(
-    st.lists(st.one_of(st.just(TURN), st.binary(max_size=9), st.just(b"long" * 99))),
-    st.sampled_from([TURN, "close"]),
-)
-def test_all_is_sent_in_order_by_the_next_turn_or_the_close(steps, last):
-    assert b"".join(packets_of(*steps, last)) == b"".join(filter(None, steps))
 
 
 @contextmanager
@@ -111,3 +64,43 @@ def test_a_long_reply_reaches_a_client_that_reads_late(client):
         assert len({result["decision_id"] for result in json.loads(reply(replies)[1])["results"]}) == 10_000
         send(head(client) + BODY)
         assert reply(replies)[0] == 200
+
+
+def test_a_request_may_arrive_a_byte_at_a_time(client):
+    with connected(client) as (send, replies):
+        for byte in 2 * (head(client) + BODY):
+            send(bytes([byte]))
+        assert [reply(replies)[0] for _ in range(2)] == [200, 200]
+
+
+def test_the_short_way_and_uvicorns_give_the_same_headers(client):
+    for body in (BODY, b"{"):
+        short, long = (client.post("/score/fraud", content=content) for content in (body, iter([body])))
+        assert long.request.headers["transfer-encoding"] == "chunked"
+        assert (short.status_code, [*short.headers]) == (long.status_code, [*long.headers])
+        assert int(short.headers["content-length"]) == len(short.content)
+
+
+@pytest.mark.parametrize("hosts", [b"", b"Host: shop\r\nHost: other\r\n"])
+def test_a_request_needs_exactly_one_host(client, hosts):
+    with connected(client) as (send, replies):
+        send(head(client).replace(b"Host: shop\r\n", hosts) + BODY)
+        assert reply(replies)[0] == 400
+
+
+def test_a_client_that_leaves_early_harms_no_other(client):
+    for sent in (BODY[:5], BODY):
+        with connected(client) as (send, _):
+            send(head(client) + sent)
+    assert client.post("/score/fraud", json=ORDER).status_code == 200
+
+
+def test_a_request_under_way_at_shutdown_is_answered_and_told_to_close(make_settings):
+    with as_process(make_settings()) as served, connected(served.client) as (send, replies):
+        send(head(served.client) + BODY[:5])
+        assert served.client.is_ready()
+        served.process.send_signal(signal.SIGTERM)
+        eventually(lambda: not served.client.is_ready())
+        send(BODY[5:])
+        answer = replies.read()
+        assert answer.startswith(b"HTTP/1.1 200") and b"\r\nconnection: close\r\n" in answer
