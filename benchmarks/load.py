@@ -25,6 +25,8 @@ NEW_ID, SOME_CUSTOMER = "<order>", "<customer>"
 _SCRIPT = Path(__file__).with_name("load.lua")
 _SERVER_CORE, _LOAD_CORE = "0", "1"
 _PATIENCE = 120
+# wrk leaves with requests under way, and the server works on: they must not count against the next case.
+_SETTLING = 0.5
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ def wrk(url: str, bodies: Sequence[object], connections: int, seconds: int) -> L
         command += [f"-H{name}: {value}" for name, value in HEADERS.items()]
         command += ["-s", str(_SCRIPT), url, "--", file.name, secrets.token_hex(4)]
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    time.sleep(_SETTLING)
     *figures, errors = map(float, output.splitlines()[-1].split())
     if errors:
         raise SystemExit(f"{url} failed {errors:.0f} requests:\n{output}")

@@ -1,5 +1,6 @@
 """`plainscore serve`."""
 
+import gc
 import os
 import shlex
 import socket
@@ -43,6 +44,7 @@ def serve_command(settings: Settings) -> None:
 
 
 def serve(settings: Settings) -> None:
+    gc.set_threshold(1_000_000)  # Past all that is imported. A worker then sets its own.
     import uvicorn
 
     from app.services.runtime import Runtime
