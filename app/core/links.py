@@ -1,6 +1,6 @@
 """From a model's sum to its answer: a probability, or a duration."""
 
-from math import exp
+import math
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ _LARGEST_EXPONENT = 700.0
 
 
 def multiplier(effect: float) -> float:
-    return exp(effect if effect < _LARGEST_EXPONENT else _LARGEST_EXPONENT)
+    return math.exp(effect if effect < _LARGEST_EXPONENT else _LARGEST_EXPONENT)
 
 
 def answer(link: Link, total: float) -> float:
