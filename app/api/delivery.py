@@ -10,7 +10,7 @@ from app.api.answers import add_routes
 from app.core.model import Unit
 from app.services import promise_dashboard, recalibrate, shop_calendar
 from app.services.deployed import ModelStamp
-from app.services.promise_dashboard import CalibrationSummary, Dashboard, Overdue
+from app.services.promise_dashboard import MOST_PARCELS, CalibrationSummary, Dashboard, Overdue
 from app.services.promise_delivery import DELIVERY_QUESTION
 from app.services.shop_calendar import CalendarRules, CalendarSummary
 
@@ -88,9 +88,12 @@ def promises_kept(
     runtime: TheRuntime,
     weeks: Annotated[int, Query(ge=1, le=2600, description="This week and those before it.")] = 12,
     segment: Annotated[str | None, Query(description="A category of the model.")] = None,
+    sample: Annotated[
+        int, Query(ge=500, le=MOST_PARCELS, description="Read about this many parcels at most.")
+    ] = MOST_PARCELS,
 ) -> Dashboard:
     """Promised against achieved coverage, and error, by week and by segment."""
-    return promise_dashboard.dashboard(runtime, weeks, segment)
+    return promise_dashboard.dashboard(runtime, weeks, segment, sample)
 
 
 @router.get("/promises/overdue", dependencies=[allow("monitor")])

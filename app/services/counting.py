@@ -8,12 +8,11 @@ from typing import NamedTuple
 import orjson
 from sqlalchemy import Connection
 
-from app.core import clock
 from app.core.counters import CLOCK_SLACK, MOST_ATTEMPTS, ORDER_ID, Counter
 from app.core.model import Model
 from app.core.policy import CUSTOMER, Entry
 from app.errors import InvalidInput
-from app.services.orders import Order, order_time
+from app.services.orders import Order, order_instant
 from app.storage import attempts
 from app.storage.records import Record
 
@@ -100,7 +99,7 @@ class Tally:
 
     def _attempt(self, order: Order, at: int) -> _Attempt:
         try:
-            ordered_at = clock.to_instant(order_time(order, self._model, at, self._zone))
+            ordered_at = order_instant(order, self._model, at, self._zone)
         except InvalidInput:  # An earlier model took this model's time column for something else.
             ordered_at = at
         return _Attempt(ordered_at, identifiers_of(order))

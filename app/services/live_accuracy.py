@@ -49,7 +49,7 @@ def live_accuracy(runtime: Runtime, days: int = DAYS) -> LiveAccuracy:
     with runtime.database.read() as connection:
         labelled = [
             (order.score, label, weight, order.model_version)
-            for order, weight in past_orders.sample(connection, period, _SAMPLE)
+            for order, weight in past_orders.sample(connection, period, _SAMPLE, _SAMPLE)
             if (label := fraud_label(order, order.at, until).fraud) is not None
         ]
     scores, fraud, weights, versions = np.array(labelled, dtype=float).reshape(-1, 4).T

@@ -198,7 +198,7 @@ def _field(feature: Feature, required: bool) -> Any:
 def order_time(order: Order, model: Model, at: int, shop_zone: tzinfo) -> datetime:
     """When the order was placed, on its own wall clock. `at` stands in where the request does not say."""
     zone = ZoneInfo(order["time_zone"]) if order.get("time_zone") else None
-    text = order.get("ordered_at") or order["features"].get(model.time_column)
+    text = _stated_time(order, model)
     if not text:
         return clock.to_datetime(at).astimezone(zone or shop_zone)
     try:
@@ -208,6 +208,14 @@ def order_time(order: Order, model: Model, at: int, shop_zone: tzinfo) -> dateti
     if moment.tzinfo is None:
         return moment.replace(tzinfo=zone or shop_zone)
     return moment.astimezone(zone) if zone else moment
+
+
+def order_instant(order: Order, model: Model, at: int, shop_zone: tzinfo) -> int:
+    return clock.to_instant(order_time(order, model, at, shop_zone)) if _stated_time(order, model) else at
+
+
+def _stated_time(order: Order, model: Model) -> object:
+    return order.get("ordered_at") or order["features"].get(model.time_column)
 
 
 def calendar_features(order: Order, model: Model, at: int, shop_zone: tzinfo) -> dict[str, Any]:

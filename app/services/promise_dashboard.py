@@ -89,8 +89,8 @@ class Overdue(BaseModel):
     parcels: list[OverdueParcel]
 
 
-def dashboard(runtime: Runtime, weeks: int, segment: str | None) -> Dashboard:
-    """Orders of this week and the `weeks - 1` before it."""
+def dashboard(runtime: Runtime, weeks: int, segment: str | None, sample: int = MOST_PARCELS) -> Dashboard:
+    """Orders of this week and the `weeks - 1` before it: all, or about `sample` of their parcels."""
     model, calibration, now = runtime.current(DELIVERY).model, calibration_summary(runtime), clock.now()
     available = [feature.name for feature in model.request_features if feature.kind == "category"]
     if segment is not None and segment not in available:
@@ -101,7 +101,7 @@ def dashboard(runtime: Runtime, weeks: int, segment: str | None) -> Dashboard:
     # An order's week is that of its own zone, which may be up to a day from UTC.
     earliest = clock.to_instant(datetime.combine(since, time.min, UTC)) - clock.DAY
     with runtime.database.read() as connection:
-        chosen = parcels.sample(connection, earliest, now + clock.DAY, MOST_PARCELS)
+        chosen = parcels.sample(connection, earliest, now + clock.DAY, sample)
         tallies = [
             t for t in kept_promises.tallies(connection, chosen, segment, now) if t.week >= since.isoformat()
         ]

@@ -1,28 +1,26 @@
 """Recorded orders read back as a sample, and scored by a model that did not answer them."""
 
-import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Connection
 
-from app.core import clock
 from app.core.links import answer
 from app.core.model import Model
 from app.errors import Conflict, InvalidInput
 from app.services.counting import Tally
 from app.services.deployed import ACTIVE, Deployed
-from app.services.orders import Order, OrderSchema, calendar_features, order_time
+from app.services.orders import Order, OrderSchema, calendar_features, order_instant
 from app.services.runtime import Runtime
 from app.storage import attempts, past_orders
 from app.storage.past_orders import PastOrder, Period
 
 _SAMPLE = 20_000
+# Fewer frauds do: a large share of them is held, and of the other orders only a few in a hundred.
+_FRAUDS = 5_000
 # Each counter that was not stored costs a query.
 _SAMPLE_WITH_COUNTERS = 2_000
-# This work shares the interpreter with scoring, so it steps aside often.
-_ORDERS_A_TURN = 32
 
 
 class Sampled(NamedTuple):
@@ -41,16 +39,12 @@ def sample_size(candidate: Deployed[Model] | None) -> int:
 def sampled(runtime: Runtime, period: Period, candidate: Deployed[Model] | None) -> Iterator[Sampled]:
     with runtime.database.read() as connection:
         rescorer = _Rescorer(runtime, connection, candidate) if candidate else None
-        for index, (past, weight) in enumerate(
-            past_orders.sample(connection, period, sample_size(candidate))
-        ):
-            if index % _ORDERS_A_TURN == 0:
-                time.sleep(0)
+        size, zone, followed = sample_size(candidate), runtime.settings.time_zone, ACTIVE[period.kind]
+        for past, weight in past_orders.sample(connection, period, min(size, _FRAUDS), size):
             order = orjson.loads(past.request)
-            model = runtime.version(ACTIVE[period.kind], past.model_version).model
-            ordered_at = clock.to_instant(order_time(order, model, past.at, runtime.settings.time_zone))
+            model = runtime.version(followed, past.model_version).model
             score = rescorer.score(past, order, model) if rescorer else past.score
-            yield Sampled(past, order, ordered_at, weight, score)
+            yield Sampled(past, order, order_instant(order, model, past.at, zone), weight, score)
 
 
 class _Rescorer:

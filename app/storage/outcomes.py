@@ -40,6 +40,13 @@ order_outcomes = sa.Table(
     sa.Column("override", sa.Text),
     sa.Column("updated_at", Int64, nullable=False, index=True),
 )
+REPORTED_FRAUD = order_outcomes.c.fraud.is_(True)
+sa.Index(
+    "order_outcomes_of_fraud",
+    order_outcomes.c.order_id,
+    sqlite_where=REPORTED_FRAUD,
+    postgresql_where=REPORTED_FRAUD,
+)
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.storage.outcomes import history, order_outcomes
+from app.storage.outcomes import REPORTED_FRAUD, history, order_outcomes
 from app.storage.records import SUPERSEDED, records, unindexed
 
 _ROWS_A_FETCH = 256
+_IDS_A_STATEMENT = 1000
 _Query = sa.Select[*tuple[Any, ...]]
-
-_REPORTED_FRAUD = order_outcomes.c.fraud.is_(True)
 
 # Knuth's multiplicative hash of an id. Every nth id could fall in step with a shop's own rhythm.
 _LOTS = 2**32
@@ -62,22 +62,30 @@ def every(connection: Connection, period: Period) -> Iterator[PastOrder]:
     return _read(connection, _joined(period.holds()).order_by(records.c.at, records.c.id))
 
 
-def sample(connection: Connection, period: Period, about: int) -> Iterator[tuple[PastOrder, float]]:
+def sample(
+    connection: Connection, period: Period, frauds: int, others: int
+) -> Iterator[tuple[PastOrder, float]]:
     """Each order's last attempt, with the number of orders that it stands for.
 
-    Fraud is rare and matters most, so it is drawn apart: `about` frauds, and as many other orders.
+    Fraud is rare and matters most, so it is drawn apart. A period of at most `others` records is read whole.
     """
-    reported = sa.select(order_outcomes.c.order_id).where(_REPORTED_FRAUD)
-    frauds = sa.select(records.c.id).where(
-        records.c.order_id.in_(reported), period.holds(unindexed(records.c.kind))
-    )
-    everyone = sa.select(records.c.id).where(period.holds())
-    for ids, stratum in ((frauds, _REPORTED_FRAUD), (everyone, order_outcomes.c.fraud.is_not(True))):
-        weight = max(_count(connection, ids) / about, 1.0)
-        drawn = ids.where(round(_LOTS / weight) > _LOT).correlate(None)
-        for order in _read(connection, _joined(records.c.id.in_(drawn), stratum)):
-            if not order.superseded:
-                yield order, weight
+    others_weight = max(size(connection, period) / others, 1.0)
+    reported = records.c.order_id.in_(sa.select(order_outcomes.c.order_id).where(REPORTED_FRAUD))
+    lots = sa.select(records.c.id, _LOT).where(reported, period.holds(unindexed(records.c.kind)))
+    found = connection.execute(lots).all()
+    weight = min(max(len(found) / frauds, 1.0), others_weight)
+    drawn = sorted(record_id for record_id, lot in found if lot < _LOTS / weight)
+    by_id = _joined(records.c.id.in_(sa.bindparam("ids")))
+    for ids in batched(drawn, _IDS_A_STATEMENT, strict=False):
+        yield from _last_attempts(connection, by_id.params(ids=ids), weight)
+
+    everyone = sa.select(records.c.id).where(period.holds(), round(_LOTS / others_weight) > _LOT)
+    rest = _joined(records.c.id.in_(everyone.correlate(None)), order_outcomes.c.fraud.is_not(True))
+    yield from _last_attempts(connection, rest, others_weight)
+
+
+def _last_attempts(connection: Connection, query: _Query, weight: float) -> Iterator[tuple[PastOrder, float]]:
+    return ((order, weight) for order in _read(connection, query) if not order.superseded)
 
 
 def _joined(*conditions: sa.ColumnElement[bool]) -> _Query:

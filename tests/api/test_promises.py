@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from app.core.features import Feature
-from app.services import promise_dashboard, recalibrate
+from app.services import recalibrate
 from app.services.answering import recall
 from app.services.promise_delivery import DELIVERY_QUESTION
 from app.services.runtime import Runtime
@@ -169,11 +169,10 @@ def test_the_dashboard_judges_only_promises_that_are_due(make_settings, database
     )
 
 
-def test_a_large_shop_is_sampled(client, monkeypatch):
+def test_a_large_shop_is_sampled(client):
     trade(client, count=3000)
     whole = client.get("/promises").json()
-    monkeypatch.setattr(promise_dashboard, "MOST_PARCELS", 800)
-    sampled = client.get("/promises").json()
+    sampled = client.get("/promises?sample=800").json()
     assert sampled["sample_share"] < 0.6 < whole["sample_share"]
     assert sampled["total"]["parcels"] == pytest.approx(3000, rel=0.12)
     assert sampled["total"]["promise"]["achieved"] == pytest.approx(

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -10,7 +12,7 @@ def page_links(tab):
     return tab.page.get_by_role("navigation", name="Pages").get_by_role("link")
 
 
-@pytest.mark.parametrize("path", ["/console", "/console/", "/console/main.js"])
+@pytest.mark.parametrize("path", ["/console", "/console/", "/console/any/main.js"])
 def test_files_need_no_key_and_come_under_a_strict_policy(client, path):
     reply = Client(client.url, key=None).get(path)
     policy = reply.headers["content-security-policy"]
@@ -21,7 +23,15 @@ def test_files_need_no_key_and_come_under_a_strict_policy(client, path):
 
 @pytest.mark.parametrize("name", ["nothing.js", "%2e%2e/report_page.py", "parts", "a%00b", "a" * 300])
 def test_only_the_static_files_are_served(client, name):
-    assert client.get(f"/console/{name}").status_code == 404
+    assert client.get(f"/console/any/{name}").status_code == 404
+
+
+def test_a_browser_may_keep_this_releases_files_but_not_the_page_that_names_them(client):
+    page = client.get("/console")
+    script = re.search(r"/console/\w+/main.js", page.text)[0]
+    assert page.headers["cache-control"] == "no-cache"
+    assert "immutable" in client.get(script).headers["cache-control"]
+    assert client.get("/console/other/main.js").headers["cache-control"] == "no-store"
 
 
 def test_a_wrong_key_is_refused_and_signing_out_forgets_the_right_one(tab, client):

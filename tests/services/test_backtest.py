@@ -92,6 +92,19 @@ def test_a_large_record_is_sampled_but_its_fraud_is_all_read(any_client, monkeyp
     assert (result["orders"], result["recorded"]["reviewed"]) == pytest.approx((1600, 400), rel=0.1)
 
 
+@pytest.mark.parametrize(("orders_read", "sampled"), [(400, True), (800, False)])
+def test_much_fraud_is_sampled_too_unless_the_period_is_read_whole(
+    any_client, monkeypatch, orders_read, sampled
+):
+    monkeypatch.setattr(rescoring, "_SAMPLE", orders_read)
+    monkeypatch.setattr(rescoring, "_FRAUDS", 300)
+    record(any_client, *(order(f"o{n}", 35000) for n in range(800)), fraud=[f"o{n}" for n in range(600)])
+    result = post(any_client, "/policy/backtest")
+    assert result["sampled"] == sampled
+    assert result["examined"] == pytest.approx(orders_read, rel=0.05)
+    assert result["recorded"]["fraud_caught"] == pytest.approx(600, rel=0.05 * sampled)
+
+
 def test_a_shadow_is_compared_on_the_orders_since_that_carry_its_features(any_client):
     assert any_client.get("/models/fraud/shadow/comparison").status_code == 404
     record(any_client, order("before", 10000))

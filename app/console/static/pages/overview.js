@@ -78,7 +78,7 @@ export async function overviewPage({ query }) {
   const slower = Promise.all([
     get("/monitoring/fraud/drift"),
     get("/monitoring/delivery/drift"),
-    get("/promises", { weeks: 4 }),
+    get("/promises", { weeks: 4, sample: 10_000 }), // Enough for the one figure that is shown.
   ]);
   slower.catch(() => {}); // The region below reports it.
   const overview = await get("/monitoring/overview");

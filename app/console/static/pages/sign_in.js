@@ -3,8 +3,10 @@ import { field, form } from "../parts/controls.js";
 import { el, fill } from "../parts/dom.js";
 import { heading, notice } from "../parts/widgets.js";
 
+const ICON = new URL("../icon.svg", import.meta.url).href;
+
 export const brand = () =>
-  el("div.brand", el("img", { src: "../console/icon.svg", alt: "", width: 28, height: 28 }), "Plainscore");
+  el("div.brand", el("img", { src: ICON, alt: "", width: 28, height: 28 }), "Plainscore");
 
 /** Asks for a key until one is accepted, and resolves to its account. */
 export function askForKey(problem) {

@@ -2,7 +2,7 @@
 
 const KEY = "plainscore.key";
 // Relative to the console, so that a proxy may serve both under any prefix.
-const ROOT = new URL("../../", import.meta.url);
+const ROOT = new URL("../../../", import.meta.url);
 
 let account = null;
 
