@@ -1,5 +1,6 @@
 """Recorded orders beside their outcomes: all of them for training, or a bounded sample for a backtest."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import batched
@@ -12,7 +13,7 @@ from app.storage.outcomes import REPORTED_FRAUD, history, order_outcomes
 from app.storage.records import SUPERSEDED, records, unindexed
 
 _ROWS_A_FETCH = 256
-_IDS_A_STATEMENT = 1000
+_IDS_A_STATEMENT = 100
 _Query = sa.Select[*tuple[Any, ...]]
 
 # Knuth's multiplicative hash of an id. Every nth id could fall in step with a shop's own rhythm.
@@ -49,7 +50,8 @@ class Period:
 
 def size(connection: Connection, period: Period, most: int | None = None) -> int:
     """How many records the period holds, counting no further than `most`."""
-    return _count(connection, sa.select(records.c.at).where(period.holds()).limit(most))
+    within = sa.select(records.c.at).where(period.holds()).limit(most)
+    return connection.scalar(sa.select(sa.func.count()).select_from(within.subquery())) or 0
 
 
 def newest_outcome(connection: Connection) -> int | None:
@@ -69,23 +71,28 @@ def sample(
 
     Fraud is rare and matters most, so it is drawn apart. A period of at most `others` records is read whole.
     """
-    others_weight = max(size(connection, period) / others, 1.0)
-    reported = records.c.order_id.in_(sa.select(order_outcomes.c.order_id).where(REPORTED_FRAUD))
-    lots = sa.select(records.c.id, _LOT).where(reported, period.holds(unindexed(records.c.kind)))
-    found = connection.execute(lots).all()
-    weight = min(max(len(found) / frauds, 1.0), others_weight)
-    drawn = sorted(record_id for record_id, lot in found if lot < _LOTS / weight)
-    by_id = _joined(records.c.id.in_(sa.bindparam("ids")))
-    for ids in batched(drawn, _IDS_A_STATEMENT, strict=False):
-        yield from _last_attempts(connection, by_id.params(ids=ids), weight)
-
-    everyone = sa.select(records.c.id).where(period.holds(), round(_LOTS / others_weight) > _LOT)
-    rest = _joined(records.c.id.in_(everyone.correlate(None)), order_outcomes.c.fraud.is_not(True))
-    yield from _last_attempts(connection, rest, others_weight)
+    weight = max(size(connection, period) / others, 1.0)
+    yield from _frauds(connection, period, frauds, weight)
+    drawn = sa.select(records.c.id).where(period.holds(), round(_LOTS / weight) > _LOT)
+    rest = _joined(records.c.id.in_(drawn.correlate(None)), order_outcomes.c.fraud.is_not(True))
+    yield from ((order, weight) for order in _read(connection, rest) if not order.superseded)
 
 
-def _last_attempts(connection: Connection, query: _Query, weight: float) -> Iterator[tuple[PastOrder, float]]:
-    return ((order, weight) for order in _read(connection, query) if not order.superseded)
+def _frauds(
+    connection: Connection, period: Period, enough: int, most_weight: float
+) -> Iterator[tuple[PastOrder, float]]:
+    """Looks up the reported frauds in a shuffled order, until enough of them have lain in the period."""
+    every_id = connection.scalars(sa.select(order_outcomes.c.order_id).where(REPORTED_FRAUD))
+    reported = sorted(every_id, key=lambda order_id: zlib.crc32(order_id.encode()))
+    query = _joined(records.c.order_id.in_(sa.bindparam("ids")), period.holds(unindexed(records.c.kind)))
+    found: list[PastOrder] = []
+    tried = 0
+    for ids in batched(reported, _IDS_A_STATEMENT, strict=False):
+        found += (order for order in _read(connection, query, ids=ids) if not order.superseded)
+        tried += len(ids)
+        if len(found) >= enough and tried * most_weight >= len(reported):
+            break
+    return ((order, len(reported) / tried) for order in found)
 
 
 def _joined(*conditions: sa.ColumnElement[bool]) -> _Query:
@@ -100,9 +107,6 @@ def _joined(*conditions: sa.ColumnElement[bool]) -> _Query:
     )
 
 
-def _read(connection: Connection, query: _Query) -> Iterator[PastOrder]:
-    return map(PastOrder._make, connection.execute(query.execution_options(yield_per=_ROWS_A_FETCH)))
-
-
-def _count(connection: Connection, query: _Query) -> int:
-    return connection.scalar(sa.select(sa.func.count()).select_from(query.subquery())) or 0
+def _read(connection: Connection, query: _Query, **values: object) -> Iterator[PastOrder]:
+    rows = connection.execute(query, values, execution_options={"yield_per": _ROWS_A_FETCH})
+    return map(PastOrder._make, rows)
