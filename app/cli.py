@@ -63,6 +63,8 @@ def main() -> None:
         if sys.flags.dev_mode:
             raise
         _fail(f"{type(error).__name__}: {error} (set PYTHONDEVMODE=1 to see where)")
+    finally:
+        gc.freeze()  # Spares the exit a last search for garbage.
 
 
 def _fail(cause: str) -> None:

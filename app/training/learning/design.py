@@ -9,13 +9,15 @@ from functools import cached_property
 from math import prod
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from app.core.axes import MISSING, Axis, Levels, Line, Touch
-from app.core.columns import Bools, Columns, Floats, Ints, numbers
+from app.core.columns import Bools, Columns, Floats, Ints, numbers, take
 from app.training.learning.declarations import Shape
 
 AT_ZERO, SLOPE = 1, 2
+# Rows times terms. Laying them out takes several times the memory of the result.
+_CELLS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +134,13 @@ class Design:
         return np.vstack(rows)
 
     def matrix(self, columns: Columns, rows: int) -> csr_array:
+        step = max(_CELLS_AT_ONCE // (len(self.blocks) + 1), 1)
+        if rows <= step:
+            return self._laid_out(columns, rows)
+        parts = np.array_split(np.arange(rows), -(-rows // step))
+        return vstack([self._laid_out(take(columns, part), len(part)) for part in parts], format="csr")
+
+    def _laid_out(self, columns: Columns, rows: int) -> csr_array:
         known: dict[Axis, list[Touch]] = {}
         places, values = [np.zeros(rows, np.int32)], [np.ones(rows)]
         for block, span in self:

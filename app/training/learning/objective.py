@@ -1,6 +1,8 @@
 """The penalised loss of a design, known only through sums over rows: the loss, X'g and X'WX."""
 
+import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -19,6 +21,7 @@ _BATCH_ROWS = 32_768
 _SLAB_ROWS = 2048
 # Dense multiplication does about this many products in the time of one sparse product.
 _DENSE_ADVANTAGE = 200
+_THREADS = min(os.process_cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +126,16 @@ def _weighted_square(matrix: csr_array, roots: Floats) -> Floats:
         rooted = _scaled(matrix, roots)
         gram += (rooted.T @ rooted).toarray()
         return gram
-    for part in slabs(rows):
+
+    def square(part: slice) -> Floats:
         slab = _scaled(matrix[part], roots[part]).toarray()
-        gram += slab.T @ slab
+        product: Floats = slab.T @ slab
+        return product
+
+    # The squares are added in order, so the sum is the same on any number of cores.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for part in pool.map(square, slabs(rows), buffersize=_THREADS):
+            gram += part
     return gram
 
 

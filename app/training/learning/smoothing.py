@@ -13,12 +13,14 @@ from app.training.learning.design import Block, Design
 from app.training.learning.hessian import Hessian
 from app.training.learning.losses import LogLoss, RobustLog
 from app.training.learning.newton import minimise
-from app.training.learning.objective import Batch, Objective
+from app.training.learning.objective import Batch, Objective, gram_of
 from app.training.learning.priors import Prior, Testimony
 
 _LEVELS_IN_FULL = 200
 # In units of log-likelihood.
 _TOLERANCE = 0.02
+# X'WX is kept until the rows' curvatures have changed by this share of their sum.
+_MOST_CHANGE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +94,14 @@ class Fit:
 def smooth(draft: Draft, examples: Examples, turns: int) -> Fit:
     """In each turn but the first, the priors are retuned before the weights are fitted."""
     design = draft.design
-    batch, gram = Batch.of(design, examples), None
+    batch, gram, then = Batch.of(design, examples), None, np.zeros(len(examples))
     for left in reversed(range(turns)):
         objective = Objective(design, batch, draft.loss, draft.penalty())
         # X'WX is the costly part. The robust loss's changes only in scale, and the log-loss's slowly.
         if gram is None or (isinstance(draft.loss, LogLoss) and left % 2 == 0):
-            gram = objective.at(draft.weights, with_gram=True).gram
-        assert gram is not None
+            curvatures = batch.derivatives(draft.loss, draft.weights).curvature
+            if gram is None or np.abs(curvatures - then).sum() > _MOST_CHANGE * curvatures.sum():
+                gram, then = gram_of(batch.matrix, curvatures, design.dense), curvatures
         hessian = Hessian(gram, objective.penalty, design.dense)
         tolerance = _TOLERANCE * (10 if left else 1)
         weights = minimise(
