@@ -79,7 +79,8 @@ def test_a_full_disk_gives_503_until_there_is_room(make_settings):
             reply.json()["decision_id"] for reply in itertools.takewhile(lambda r: r.is_success, replies)
         ]
         assert answered
-        server.rlimit(resource.RLIMIT_FSIZE, (largest, hard))
+        # SQLite may start its log afresh, so now no page of any file may be written.
+        server.rlimit(resource.RLIMIT_FSIZE, (0, hard))
         assert_refuses_clearly(client)
         server.rlimit(resource.RLIMIT_FSIZE, (soft, hard))
         assert_recovers(client, settings, answered)

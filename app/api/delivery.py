@@ -109,5 +109,5 @@ def overdue_parcels(
 @router.post("/promises/recalibrate", dependencies=[allow("train")])
 def recalibrate_now(runtime: TheRuntime) -> CalibrationSummary:
     """Refresh the percentiles from outcomes now. The service also does so by itself."""
-    recalibrate.refresh(runtime)
+    recalibrate.refresh_now(runtime)
     return promise_dashboard.calibration_summary(runtime)

@@ -41,8 +41,14 @@ def refresh_if_due(runtime: Runtime) -> None:
             refresh(runtime)
 
 
-def refresh(runtime: Runtime) -> None:
-    """Store a new version if recent parcels give other percentiles than those in force."""
+def refresh_now(runtime: Runtime) -> None:
+    """For a caller who waits for the result, which a look that overtakes this one may not have yet."""
+    if not refresh(runtime):
+        refresh(runtime)
+
+
+def refresh(runtime: Runtime) -> bool:
+    """Store a new version if recent parcels give other percentiles. False if a later look has begun."""
     deployed, now = runtime.current(DELIVERY), clock.now()
     model, before = deployed.model, _in_force(runtime, deployed)
     with runtime.database.read() as connection:
@@ -53,8 +59,10 @@ def refresh(runtime: Runtime) -> None:
     changed = to_plain(calibration or model.calibration) != to_plain(before)
     with runtime.changing() as connection:
         look = Look(deployed.version, now, int(len(rows) / chosen.share))
-        if calibrations.note_look(connection, look) and changed and _is_active(connection, deployed):
+        is_latest = calibrations.note_look(connection, look)
+        if is_latest and changed and _is_active(connection, deployed):
             calibrations.add(connection, deployed.version, calibration)
+    return is_latest
 
 
 def _in_force(runtime: Runtime, deployed: Deployed[Model]) -> Calibration | None:

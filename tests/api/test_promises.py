@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from app.core import clock
 from app.core.features import Feature
 from app.services import recalibrate
 from app.services.answering import recall
@@ -116,6 +117,21 @@ def test_a_new_model_is_calibrated_on_the_orders_of_the_old(client):
     after = eventually(lambda: (reply := current(client))["calibration_version"] and reply, 30)
     assert after["estimate"] == pytest.approx(learned["estimate"] + 3)
     assert after["percentiles"] == pytest.approx(learned["percentiles"], rel=0.02)
+
+
+def test_a_refresh_that_is_asked_for_is_done_even_if_a_replica_begins_one_meanwhile(client, monkeypatch):
+    monkeypatch.setattr(recalibrate, "_is_due", lambda *_: False)
+    trade(client, pace=1.5, count=200)
+    fit = recalibrate.recalibrate
+
+    def overtaken_once(*arguments):
+        monkeypatch.setattr(recalibrate, "recalibrate", fit)
+        with client.runtime.database.write() as connection:
+            assert calibrations.note_look(connection, calibrations.Look(1, clock.now(), 0))
+        return fit(*arguments)
+
+    monkeypatch.setattr(recalibrate, "recalibrate", overtaken_once)
+    assert refreshed(client)["calibration_version"] == 1
 
 
 def test_replicas_refresh_once_between_them(make_settings, database_url, monkeypatch):

@@ -139,5 +139,6 @@ def test_postgresqls_data_files_hold_no_copy_after_the_rewrite_that_the_manual_g
             admin.exec_driver_sql("ANALYZE")
             assert files_that_hold_it() > 0
             erase(client, customer_id=MARK)
-            admin.exec_driver_sql(f"VACUUM FULL {', '.join(remnants.PERSONAL_TABLES)}, pg_statistic")
-            assert files_that_hold_it() == 0
+            rewrite = f"VACUUM FULL {', '.join(remnants.PERSONAL_TABLES)}, pg_statistic"
+            # It keeps what an older transaction might see, and other tests share this server.
+            eventually(lambda: admin.exec_driver_sql(rewrite) and files_that_hold_it() == 0)
