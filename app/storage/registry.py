@@ -62,6 +62,8 @@ class VersionSummary:
     checksum: str
     active: bool
     shadow: bool
+    # A rollback would return to it.
+    previous: bool
 
 
 def active_pointer(name: str) -> str:
@@ -125,6 +127,7 @@ def summaries(connection: Connection, name: str) -> list[VersionSummary]:
     """Newest first."""
     active = pointers.read(connection, active_pointer(name))
     shadow = pointers.read(connection, shadow_pointer(name))
+    previous = _stack(connection, name)[-2:-1]
     listed = versions.c["version", "created_at", "created_by", "demo", "mode", "rows", "metrics", "checksum"]
     query = sa.select(*listed).where(versions.c.name == name).order_by(versions.c.version.desc())
     return [
@@ -132,6 +135,7 @@ def summaries(connection: Connection, name: str) -> list[VersionSummary]:
             **{**row._asdict(), "created_at": clock.to_datetime(row.created_at)},
             active=row.version == active,
             shadow=row.version == shadow,
+            previous=row.version in previous,
         )
         for row in connection.execute(query)
     ]

@@ -42,6 +42,10 @@ def test_the_record_is_read_in_pages(tab, client):
     tab.sign_in(client, "decisions")
     tab.press("Next")
     expect(tab.page.locator("tbody td:first-child")).to_have_text(["A-0"])
+    tab.follow("A-0")
+    tab.sees("Order A-0")
+    tab.page.go_back()
+    expect(tab.page.locator("tbody td:first-child")).to_have_text(["A-0"])
     tab.press("Previous")
     expect(tab.page.locator("tbody tr")).to_have_count(25)
 
@@ -68,6 +72,10 @@ def test_the_review_queue_is_worked_from_the_keyboard(tab, client):
     keyboard.press("n")
     keyboard.type("a dead card")  # Neither "a" nor "d" settles anything from within the note.
     keyboard.press("Enter")
+    keyboard.press("Enter")
+    tab.sees("The policy then")
+    tab.page.go_back()
+    expect(tab.page.get_by_role("listbox")).to_be_focused()
     keyboard.press("d")
     tab.sees("2 waiting")
     expect(tab.page.get_by_role("option", selected=True)).to_contain_text("A-4")
@@ -95,5 +103,5 @@ def test_an_override_can_be_corrected(tab, client):
     tab.sign_in(client, f"decisions/{decision['decision_id']}")
     tab.press("Approve")
     tab.confirm("Approve")
-    tab.sees("Approved by a reviewer")
+    tab.sees("Since then: approved by a reviewer.")
     assert outcome(client, "A-1")["override"] == "approve"

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
@@ -32,6 +33,7 @@ def test_promised_against_achieved_and_the_overdue_parcel(tab, client):
     tab.follow(MARKUP)
     tab.sees("6.63 days")
     tab.sees("On its way")
+    expect(tab.panel("Also on this order")).to_contain_text(re.compile(r"Shipped at: \d+ \w+ \d{4}"))
     tab.is_sound()
     tab.follow("Overview")
     expect(tab.figure("Promises kept")).to_have_text("60%")

@@ -92,4 +92,6 @@ def test_read_compare_shadow_activate_and_roll_back_a_version(tab, client):
     tab.press("Roll back")
     tab.confirm("Roll back")
     tab.sees("Version 1 is active again.")
+    expect(tab.panel("Versions").get_by_role("row").filter(has_text="Active")).to_contain_text("Version 1")
+    expect(tab.button("Roll back")).to_have_count(0)
     assert active_version(client) == 1

@@ -39,6 +39,7 @@ def test_costs_and_lists_are_saved(tab, client):
     client.put("/policy", json={"allow": {"customer_id": ["c-1", "c-2"]}}).raise_for_status()
     tab.sign_in(client, "policy")
     tab.field("Decide by").select_option("Expected cost")
+    expect(tab.button("Save policy")).to_be_disabled()
     for label, value in {"Margin (%)": "20", "Chargeback fee": "1500", "Cost of a review": "80"}.items():
         tab.field(label).fill(value)
     tab.field("An order's value is").select_option("amount")

@@ -89,6 +89,11 @@ function policyThen({ review_at, decline_at, costs }) {
   );
 }
 
+function reported(kind, value) {
+  if (value === null) return "withdrawn";
+  return kind.endsWith("_at") ? moment(value) : figure(value);
+}
+
 function timeline({ id, history, related }) {
   const answer = (other) => [
     other.recorded_at,
@@ -99,7 +104,7 @@ function timeline({ id, history, related }) {
   ];
   const report = ({ kind, value, note, reported_at, reported_by }) => [
     reported_at,
-    [`${spoken(kind)}: ${figure(value)}`, el("div.muted.small", note && `“${note}” · `, reported_by)],
+    [`${spoken(kind)}: ${reported(kind, value)}`, el("div.muted.small", note && `“${note}” · `, reported_by)],
   ];
   const events = [...related.filter((other) => other.id !== id).map(answer), ...history.map(report)].sort(
     ([a], [b]) => new Date(b) - new Date(a),
@@ -150,6 +155,9 @@ export async function decisionPage(id) {
         el(
           "div.panel.stack",
           isFraud ? fraudVerdict(decision) : deliveryVerdict(decision),
+          isFraud &&
+            decision.outcome?.override &&
+            notice("info", `Since then: ${outcomeText(decision).toLowerCase()}.`),
           warnings(decision),
         ),
         whatWouldPass(decision),

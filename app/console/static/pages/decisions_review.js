@@ -15,6 +15,10 @@ const AT_ONCE = 50;
 const MOST_COUNTED = 10_000;
 const PAST = { approve: "approved", decline: "declined" };
 
+// These outlast the page, so that a reviewer comes back from a full record to the same order and note.
+let lastChosen = { id: null, position: 0 };
+const notes = new Map();
+
 const key = (name) => el("kbd", name);
 
 function workbench(orders, waiting, reload) {
@@ -30,6 +34,7 @@ function workbench(orders, waiting, reload) {
   const [title, detail] = [el("div"), el("div.stack")];
   const note = el("input", {
     maxlength: 1000,
+    oninput: () => notes.set(orders[selected].id, note.value),
     onkeydown: (event) => ["Enter", "Escape"].includes(event.key) && list.focus(),
   });
   const approve = button(["Approve", key("A")], () => settle("approve"), ".good");
@@ -48,7 +53,8 @@ function workbench(orders, waiting, reload) {
   function choose(position) {
     selected = Math.max(0, Math.min(position, orders.length - 1));
     const order = orders[selected];
-    note.value = "";
+    lastChosen = { id: order.id, position: selected };
+    note.value = notes.get(order.id) ?? "";
     fill(tally, `${count(waiting)}${waiting >= MOST_COUNTED ? "+" : ""} waiting`);
     fill(list, orders.map(option));
     list.setAttribute("aria-activedescendant", list.children[selected].id);
@@ -107,7 +113,8 @@ function workbench(orders, waiting, reload) {
     action();
   }
 
-  choose(0);
+  const stillWaiting = orders.findIndex(({ id }) => id === lastChosen.id);
+  choose(stillWaiting < 0 ? lastChosen.position : stillWaiting);
   requestAnimationFrame(() => list.focus({ preventScroll: true }));
   const keys = el(
     "p.muted.small.keys",

@@ -4,7 +4,7 @@ import { meter } from "../parts/answers.js";
 import { get } from "../parts/api.js";
 import { paged, region, select } from "../parts/controls.js";
 import { el } from "../parts/dom.js";
-import { count, day, moment, NONE, orderClock, percent, plural, rounded, tenths } from "../parts/format.js";
+import { count, day, moment, NONE, orderClock, percent, plural, tenths } from "../parts/format.js";
 import { address, go, link, segments } from "../parts/navigation.js";
 import { plot } from "../parts/plots.js";
 import { column, empty, heading, numeric, panel, stats, table } from "../parts/widgets.js";
@@ -70,7 +70,7 @@ function overdue() {
     column("Order", (parcel) => link(parcel.order_id, address(`decisions/${parcel.prediction_id}`))),
     column("Ordered", (parcel) => el("time", moment(parcel.ordered_at))),
     column("Promised for", (parcel) => el("time", orderClock(parcel.promised))),
-    numeric("Days overdue", (parcel) => rounded(parcel.days_overdue)),
+    numeric("Days overdue", (parcel) => tenths(parcel.days_overdue)),
   ];
   return paged(async (offset = 0) => {
     const found = await get("/promises/overdue", { limit: PAGE, offset });
@@ -99,9 +99,7 @@ async function figures(weeks, query) {
     { "aria-label": "Segment", onchange: () => go(address("delivery", { weeks, segment: chooser.value })) },
   );
   const inUnit = (value) => (value === null ? NONE : `${tenths(value)} ${unit}`);
-  const basis =
-    calibration &&
-    `Set from ${plural(calibration.parcels, "parcel")} ${calibration.source === "training" ? "held out in training" : "reported lately"}.`;
+  const basis = `Set from ${plural(calibration.parcels, "parcel")} ${calibration.source === "training" ? "held out in training" : "reported lately"}.`;
   return [
     stats([
       keptFigure(total.promise),
@@ -121,7 +119,10 @@ async function figures(weeks, query) {
         weekly(found.weeks.filter(({ promise }) => promise.due > 0)),
       ),
       panel(
-        { title: "Each percentile", note: basis },
+        {
+          title: "Each percentile",
+          note: `Judged to the minute, where a promise runs on to the end of a delivery day. ${basis}`,
+        },
         table(
           "Percentiles",
           [column("Promised", (tally) => percent(tally.promised)), ...keptColumns((tally) => tally)],

@@ -22,15 +22,9 @@ export async function activate(name, version) {
   go(address(`models/${name}/versions`));
 }
 
-async function rollBack(name) {
-  if (
-    !(await confirmed(
-      "Roll back?",
-      "The version that was active before this one will answer again.",
-      "Roll back",
-    ))
-  )
-    return;
+async function rollBack(name, previous) {
+  const text = "It was active before this one, and will answer again within a second.";
+  if (!(await confirmed(`Roll back to version ${previous.version}?`, text, "Roll back"))) return;
   const { version } = await post(`/models/${name}/rollback`);
   toast(`Version ${version} is active again.`);
   go(address(`models/${name}/versions`));
@@ -44,7 +38,8 @@ async function setShadow(name, { version, shadow }) {
 
 export function versionActions(name, shown, versions) {
   if (!may("train")) return null;
-  if (shown.active) return versions.length > 1 && button("Roll back", () => rollBack(name));
+  const previous = versions.find((each) => each.previous);
+  if (shown.active) return previous && button("Roll back", () => rollBack(name, previous));
   return [
     name !== "support" &&
       button(shown.shadow ? "Stop shadow" : "Run in shadow", () => setShadow(name, shown)),

@@ -23,7 +23,8 @@ import { listsEditor } from "./policy_lists.js";
 const DAY_MS = 86_400_000;
 const PERIODS = [30, 90, 365];
 const PERCENTS = Array.from({ length: 101 }, (_, i) => i);
-const STARTING_COSTS = { margin: 0.3, chargeback_fee: 0, review_cost: 0, lost_customer_cost: 0 };
+// The shop must state its own: with reviews that cost nothing, every order would be held.
+const STARTING_COSTS = { margin: null, chargeback_fee: null, review_cost: null, lost_customer_cost: 0 };
 const MONEY = {
   chargeback_fee: "Chargeback fee",
   review_cost: "Cost of a review",

@@ -146,9 +146,10 @@ export function region(draw, retry) {
 
 /** One page of a list at a time. `load(cursor)` gives its `content` and the `next` cursor, or null. */
 export function paged(load) {
-  const cursors = [];
+  const cursors = history.state?.cursors ?? [];
   const turn = (move) => () => {
     move();
+    history.replaceState({ cursors }, ""); // Back then returns to this page of the list.
     node.focus({ preventScroll: true });
     node.scrollIntoView({ block: "nearest" });
     return node.refresh();

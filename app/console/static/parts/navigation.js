@@ -14,8 +14,10 @@ export function current() {
 export const redraw = () => dispatchEvent(new HashChangeEvent("hashchange"));
 
 export function go(target) {
-  if (location.hash === target) redraw();
-  else location.hash = target;
+  if (location.hash === target) {
+    history.replaceState(null, "");
+    redraw();
+  } else location.hash = target;
 }
 
 export const link = (text, href) => el("a", { href }, text);
