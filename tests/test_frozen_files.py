@@ -4,6 +4,8 @@ import gzip
 import json
 import math
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -61,6 +63,19 @@ def any_processor(request, monkeypatch):
 def test_the_record_verifies_against_its_checkpoint(data_dir):
     run = plainscore("audit", "verify", "--data-dir", data_dir, "--checkpoint", CHECKPOINT)
     assert run.stdout.startswith(VERIFIED), run.stdout + run.stderr
+
+
+def test_only_the_service_migrates_so_a_backup_still_suits_the_earlier_release(data_dir, tmp_path):
+    def schema(folder):
+        with closing(sqlite3.connect(folder / "plainscore.db")) as database:
+            return database.execute("SELECT version_num FROM alembic_version").fetchone()[0]
+
+    backup = tmp_path / "backup"
+    assert plainscore("database", "backup", backup, "--data-dir", data_dir).returncode == 0
+    assert plainscore("audit", "verify", "--data-dir", backup).returncode == 0
+    assert (schema(data_dir), schema(backup)) == ("0001", "0001")
+    with in_thread(Settings(data_dir=data_dir)):
+        assert schema(data_dir) > "0001"
 
 
 def test_the_record_verifies_once_copied_to_postgresql(data_dir, postgresql_url):

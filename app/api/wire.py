@@ -1,8 +1,8 @@
 """A short way through uvicorn for checkout's usual request: a small POST on a connection that stays open.
 
 Uvicorn's own way allows for streams, pipelining and upgrades, and costs as much as scoring an order.
-Here the whole body is awaited first, and the reply leaves as one packet. The application is called as
-ever, and a request that is unusual in any way is left to uvicorn.
+Here the application is called only once the whole body has come, so it never hears of a request that
+was abandoned halfway, and the reply leaves as one packet. Any unusual request is left to uvicorn.
 """
 
 import asyncio

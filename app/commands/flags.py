@@ -72,7 +72,8 @@ def installation(settings: Settings) -> Iterator[Runtime]:
             f"{settings.data_dir} holds no database: give --data-dir, or run `plainscore serve` first."
         )
     with closing(Runtime(settings)) as runtime:
-        migrate(runtime.database)
+        # It may be a backup, or be in use by the earlier release, which must still be able to open it.
+        migrate(runtime.database, only_if_empty=True)
         yield runtime
 
 

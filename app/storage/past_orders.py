@@ -13,7 +13,7 @@ from app.storage.outcomes import REPORTED_FRAUD, history, order_outcomes
 from app.storage.records import SUPERSEDED, records, unindexed
 
 _ROWS_A_FETCH = 256
-_IDS_A_STATEMENT = 100
+_STATEMENTS, _MOST_IDS_A_STATEMENT = 40, 2_000
 _Query = sa.Select[*tuple[Any, ...]]
 
 # Knuth's multiplicative hash of an id. Every nth id could fall in step with a shop's own rhythm.
@@ -72,10 +72,13 @@ def sample(
     Fraud is rare and matters most, so it is drawn apart. A period of at most `others` records is read whole.
     """
     weight = max(size(connection, period) / others, 1.0)
-    yield from _frauds(connection, period, frauds, weight)
-    drawn = sa.select(records.c.id).where(period.holds(), round(_LOTS / weight) > _LOT)
-    rest = _joined(records.c.id.in_(drawn.correlate(None)), order_outcomes.c.fraud.is_not(True))
-    yield from ((order, weight) for order in _read(connection, rest) if not order.superseded)
+    if weight > 1:
+        yield from _frauds(connection, period, frauds, weight)
+        drawn = sa.select(records.c.id).where(period.holds(), round(_LOTS / weight) > _LOT)
+        query = _joined(records.c.id.in_(drawn.correlate(None)), order_outcomes.c.fraud.is_not(True))
+    else:
+        query = _joined(period.holds())
+    yield from ((order, weight) for order in _read(connection, query) if not order.superseded)
 
 
 def _frauds(
@@ -87,8 +90,9 @@ def _frauds(
     query = _joined(records.c.order_id.in_(sa.bindparam("ids")), period.holds(unindexed(records.c.kind)))
     found: list[PastOrder] = []
     tried = 0
-    for ids in batched(reported, _IDS_A_STATEMENT, strict=False):
-        found += (order for order in _read(connection, query, ids=ids) if not order.superseded)
+    for ids in batched(reported, min(len(reported) // _STATEMENTS + 1, _MOST_IDS_A_STATEMENT), strict=False):
+        orders = map(PastOrder._make, connection.execute(query, {"ids": ids}))
+        found += (order for order in orders if not order.superseded)
         tried += len(ids)
         if len(found) >= enough and tried * most_weight >= len(reported):
             break
@@ -107,6 +111,5 @@ def _joined(*conditions: sa.ColumnElement[bool]) -> _Query:
     )
 
 
-def _read(connection: Connection, query: _Query, **values: object) -> Iterator[PastOrder]:
-    rows = connection.execute(query, values, execution_options={"yield_per": _ROWS_A_FETCH})
-    return map(PastOrder._make, rows)
+def _read(connection: Connection, query: _Query) -> Iterator[PastOrder]:
+    return map(PastOrder._make, connection.execute(query.execution_options(yield_per=_ROWS_A_FETCH)))

@@ -21,13 +21,16 @@ def all_tables() -> sa.MetaData:
     return metadata
 
 
-def migrate(database: Database) -> None:
-    """In one transaction and under a lock, so that replicas that start together migrate once."""
+def migrate(database: Database, only_if_empty: bool = False) -> None:
+    """In one transaction and under a lock, so that replicas that start together migrate once.
+
+    The schemas so far differ only in indexes, so with `only_if_empty` an earlier one is used as it is.
+    """
     # A migration's file is named for its revision. Alembic is slow to import, and most starts need none.
     revisions = sorted(path.name.partition("_")[0] for path in _MIGRATIONS.glob("versions/*.py"))
     with database.read() as connection:
         found = _revision(connection)
-    if found == revisions[-1]:
+    if found == revisions[-1] or (only_if_empty and found in revisions):
         return
     if found not in (None, *revisions):
         raise Conflict(f"The database has schema {found}, which is of a later release: upgrade Plainscore.")
