@@ -118,6 +118,11 @@ class Database:
         self.engine.dispose()
 
 
+def index_where(name: str, condition: sa.ColumnElement[bool], *columns: sa.ColumnElement[Any]) -> None:
+    """Declares a partial index. `schema.all_tables` repeats it for PostgreSQL, whose dialect loads slowly."""
+    sa.Index(name, *columns, sqlite_where=condition)
+
+
 def run(connection: Connection, statement: str, values: Sequence[object] = ()) -> Iterable[Any]:
     """A statement straight to the driver, for those that checkout waits for. See `placeholders`."""
     driver: Any = connection.connection.driver_connection

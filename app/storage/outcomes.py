@@ -8,7 +8,7 @@ import orjson
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.storage.database import Int64, metadata
+from app.storage.database import Int64, index_where, metadata
 from app.storage.parcels import parcels
 
 OutcomeKind = Literal["fraud", "shipped_at", "delivered_at", "cancelled", "override"]
@@ -41,12 +41,7 @@ order_outcomes = sa.Table(
     sa.Column("updated_at", Int64, nullable=False, index=True),
 )
 REPORTED_FRAUD = order_outcomes.c.fraud.is_(True)
-sa.Index(
-    "order_outcomes_of_fraud",
-    order_outcomes.c.order_id,
-    sqlite_where=REPORTED_FRAUD,
-    postgresql_where=REPORTED_FRAUD,
-)
+index_where("order_outcomes_of_fraud", REPORTED_FRAUD, order_outcomes.c.order_id)
 
 
 @dataclass(frozen=True)

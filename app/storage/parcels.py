@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core.percentiles import STANDARD
-from app.storage.database import Int64, metadata
+from app.storage.database import Int64, index_where, metadata
 from app.storage.records import records
 
 LOTS = 4096
@@ -43,7 +43,7 @@ parcels = sa.Table(
     sa.Index("parcels_by_time", "ordered_at"),
 )
 _ON_ITS_WAY = parcels.c.delivered_at.is_(None)
-sa.Index("parcels_on_their_way", parcels.c.due_at, sqlite_where=_ON_ITS_WAY, postgresql_where=_ON_ITS_WAY)
+index_where("parcels_on_their_way", _ON_ITS_WAY, parcels.c.due_at)
 
 
 @dataclass(frozen=True)

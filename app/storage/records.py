@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.core import clock
-from app.storage.database import Int64, lock_administration, metadata
+from app.storage.database import Int64, index_where, lock_administration, metadata
 
 Kind = Literal["fraud", "delivery", "event"]
 
@@ -49,22 +49,15 @@ records = sa.Table(
     sa.Index("records_by_time", "kind", "at"),
 )
 
-
-def _index_where(name: str, condition: sa.ColumnElement[bool], *columns: str) -> None:
-    sa.Index(
-        name, *(records.c[column] for column in columns), sqlite_where=condition, postgresql_where=condition
-    )
-
-
-_index_where("records_by_order", records.c.order_id.is_not(None), "order_id")
-_index_where("records_by_customer", records.c.customer_id.is_not(None), "customer_id", "at")
+index_where("records_by_order", records.c.order_id.is_not(None), records.c.order_id)
+index_where("records_by_customer", records.c.customer_id.is_not(None), records.c.customer_id, records.c.at)
 # A flagged decision is in one of these two indexes. A query uses one only if it states the same condition.
 _REVIEW, _DECLINE = sa.literal_column("'review'", sa.Text), sa.literal_column("'decline'", sa.Text)
 WAITING = sa.and_(records.c.decision == _REVIEW, records.c.order_id.is_not(None), ~records.c.settled)
 FLAGGED = records.c.decision.in_([_REVIEW, _DECLINE])
 CLOSED = FLAGGED & ~WAITING
-_index_where("records_waiting", WAITING, "at")
-_index_where("records_closed", CLOSED, "decision", "at")
+index_where("records_waiting", WAITING, records.c.at)
+index_where("records_closed", CLOSED, records.c.decision, records.c.at)
 
 
 def unindexed(column: sa.ColumnElement[str]) -> sa.ColumnElement[str]:

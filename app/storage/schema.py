@@ -18,6 +18,8 @@ def all_tables() -> sa.MetaData:
     """Each storage module declares its own tables."""
     for module in pkgutil.iter_modules(app.storage.__path__):
         importlib.import_module(f"app.storage.{module.name}")
+    for index in (index for table in metadata.tables.values() for index in table.indexes):
+        index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
     return metadata
 
 
