@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 import orjson
@@ -19,8 +20,9 @@ from app.storage.chain import Entry, Group, first_answer, records_of_orders
 from app.storage.records import Record, public_id
 
 MOST_ITEMS = 10_000
-# A batch is worked in slices, so that single orders get their turn between them.
-_SLICE = 64
+# A batch is worked in slices, so that single orders get their turn: thin ones, while any are coming.
+_SLICE, _THIN_SLICE = 200, 24
+_LATELY = 5 * clock.SECOND
 
 Reply = dict[str, Any]
 
@@ -41,8 +43,9 @@ class Question:
 
 async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
     deployed, schema = in_force(runtime, question)
+    now = runtime.traffic.last_order_at = clock.now()
     try:
-        entry = question.decide(runtime, deployed, schema.parse(body), clock.now())
+        entry = question.decide(runtime, deployed, schema.parse(body), now)
     except InvalidInput as refused:
         if first := await asyncio.to_thread(_retried_across_models, runtime, question, body):
             return first
@@ -57,9 +60,10 @@ async def answer_batch(
 ) -> AsyncIterator[list[Reply | PlainscoreError]]:
     """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
     deployed, schema = in_force(runtime, question)
-    for start in range(0, len(items), _SLICE):
+    waiting = map(bytes, items)
+    while some := list(islice(waiting, _slice_size(runtime))):
         decided: list[Entry | Reply | PlainscoreError] = []
-        for item in map(bytes, items[start : start + _SLICE]):
+        for item in some:
             try:
                 decided.append(question.decide(runtime, deployed, schema.parse(item), clock.now()))
             except InvalidInput as refused:
@@ -72,6 +76,10 @@ async def answer_batch(
         if entries := [entry for entry in decided if isinstance(entry, Entry)]:
             await runtime.writer.write(entries)
         yield [await _reply(runtime, question, it) if isinstance(it, Entry) else it for it in decided]
+
+
+def _slice_size(runtime: Runtime) -> int:
+    return _THIN_SLICE if clock.now() - runtime.traffic.last_order_at < _LATELY else _SLICE
 
 
 def try_out(runtime: Runtime, question: Question, body: bytes) -> Reply:

@@ -46,6 +46,8 @@ class Totals(NamedTuple):
 class Traffic:
     def __init__(self) -> None:
         self.answers: Counter[tuple[str, str]] = Counter()
+        # When this worker last had a single order, as against a batch.
+        self.last_order_at = 0
         self._timings: Timings = {}
         self._refusals: deque[Refusal] = deque(maxlen=_REFUSALS_KEPT)
         folder = os.environ.get(FOLDER_VARIABLE)
