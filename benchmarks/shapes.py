@@ -77,13 +77,14 @@ def time_shape(shape: Shape, folder: Path) -> str:
     known = {"customer_id": SOME_CUSTOMER, "identifiers": {"card": SOME_CUSTOMER}} if shape.counters else {}
     orders = [{"order_id": NEW_ID, **known, "features": each} for each in features]
     with plainscore(folder / "data", folder, **shape.env) as server, server.client() as client:
+        batch = wrk(f"{server.url}/score/fraud/batch", [{"items": orders}], 1, _SECONDS)
         one = wrk(f"{server.url}/score/fraud", orders, 32, _SECONDS)
-        batch = wrk(f"{server.url}/score/fraud/batch", [{"items": orders}], 2, _SECONDS)
         reads = [
             milliseconds(lambda path=path: client.get(path).raise_for_status())
             for path in ("/models/fraud", "/decisions", "/monitoring/fraud/drift")
         ]
-    figures = (one.per_second, _BATCH * batch.per_second, *reads)
+    # Too few batches end within a run to be counted, so their rate comes from how long one takes.
+    figures = (one.per_second, _BATCH * 1000 / batch.p50_ms, *reads)
     return f"| {shape.name} | {training:.1f} | {scoring:.1f} | {' | '.join(f'{it:,.0f}' for it in figures)} |"
 
 
