@@ -22,6 +22,7 @@ from benchmarks.serving_peers import FASTAPI, MLSERVER, PEERS, tensor_body
 
 FRAUD, DELIVERY, INFER = "/score/fraud", "/predict/delivery", "/v2/models/fraud/infer"
 _BATCH = 1000
+_QUIET = f"{FRAUD} between chores, 32"
 
 Case = Callable[[], Load]
 
@@ -45,6 +46,8 @@ def main() -> None:
             cases[f"{name}, 32"]()
         memory = {name: server.mebibytes() for name, server in {"Plainscore": ours, **peers}.items()}
         figures = _interleave(cases, options.rounds)
+        # In rounds of their own: chores leave a worker slower for a while, and no peer has any.
+        figures |= _interleave(_beside_chores(models, ours, cases[f"{FRAUD}, 32"]), options.rounds)
         memory["Plainscore after batches, exports and training"] = ours.mebibytes()
         _print_figures(figures, memory)
         _print_ratios(figures, memory, ready)
@@ -99,9 +102,14 @@ def _cases(
     )
     for path in (FRAUD, DELIVERY):
         cases[f"{path}/batch, 2"] = partial(load, f"{ours.url}{path}/batch", [{"items": orders[:_BATCH]}], 2)
-    for name, chore in _chores(models).items():
-        cases[f"{FRAUD} beside {name}, 32"] = partial(_beside, ours, chore, cases[f"{FRAUD}, 32"])
     return cases
+
+
+def _beside_chores(models: Models, ours: Server, case: Case) -> dict[str, Case]:
+    return {_QUIET: case} | {
+        f"{FRAUD} beside {name}, 32": partial(_beside, ours, chore, case)
+        for name, chore in _chores(models).items()
+    }
 
 
 Chore = Callable[[httpx.Client, threading.Event], None]
@@ -202,7 +210,7 @@ def _print_ratios(figures: dict[str, Load], memory: dict[str, float], ready: flo
     )
     ratios[f"Memory, against {FASTAPI.name}"] = memory["Plainscore"] / memory[FASTAPI.name]
     ratios[f"Time to ready, against {FASTAPI.name}"] = ready
-    quiet = figures[f"{FRAUD}, 32"].p99_ms
+    quiet = figures[_QUIET].p99_ms
     ratios |= {
         f"{name}: p99, against quiet": load.p99_ms / quiet
         for name, load in figures.items()
