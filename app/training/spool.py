@@ -4,9 +4,8 @@ import os
 import pickle
 import tempfile
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from itertools import islice
 
@@ -51,6 +50,13 @@ def add_up(parts: Iterable[Sums]) -> Sums:
     return reduce(lambda total, part: tuple(a + b for a, b in zip(total, part, strict=True)), parts)
 
 
+def in_threads[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """The results in order. NumPy lets threads run side by side, and only one item is read ahead of them."""
+    threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items, buffersize=threads)
+
+
 class LocalChunks:
     """Adds in the same order as a cluster does, so that even the rounding is the same."""
 
@@ -58,17 +64,5 @@ class LocalChunks:
         self._chunks = chunks
 
     def total(self, measure: Callable[[Examples], Sums]) -> Sums:
-        sums = self._each(measure)
+        sums = in_threads(measure, self._chunks)
         return add_up(add_up(islice(sums, len(run))) for run in runs(len(self._chunks)))
-
-    def _each(self, measure: Callable[[Examples], Sums]) -> Iterator[Sums]:
-        """NumPy lets threads run side by side. Only one chunk is read ahead of them."""
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
-        pending: deque[Future[Sums]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for chunk in self._chunks:
-                pending.append(pool.submit(measure, chunk))
-                if len(pending) > threads:
-                    yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -1,8 +1,6 @@
 """The penalised loss of a design, known only through sums over rows: the loss, X'g and X'WX."""
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -14,14 +12,13 @@ from app.core.columns import Bools, Floats, Ints
 from app.training.examples import Chunks, Examples, Sums
 from app.training.learning.design import Design
 from app.training.learning.losses import Derivatives, Loss
-from app.training.spool import add_up
+from app.training.spool import add_up, in_threads
 
 # Rows laid out at once: as a sparse batch, and as a dense slab of it.
 _BATCH_ROWS = 32_768
 _SLAB_ROWS = 2048
 # Dense multiplication does about this many products in the time of one sparse product.
 _DENSE_ADVANTAGE = 200
-_THREADS = min(os.process_cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +130,8 @@ def _weighted_square(matrix: csr_array, roots: Floats) -> Floats:
         return product
 
     # The squares are added in order, so the sum is the same on any number of cores.
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for part in pool.map(square, slabs(rows), buffersize=_THREADS):
-            gram += part
+    for part in in_threads(square, slabs(rows)):
+        gram += part
     return gram
 
 
