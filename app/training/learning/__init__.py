@@ -4,7 +4,7 @@ linear, remedies, descent      linear mode
 auto, search, drift, sampling  auto mode's steps
 derived, crosses, screening    which terms are worth trying
 grids, priors, drafting,       tables, their smoothness and their weights
-  smoothing, polishing
+  smoothing, polishing, hedging
 purifying, centring            from weights to readable terms
 design, losses, objective,     the solver, which sees only sums over rows
   hessian, newton

@@ -16,6 +16,7 @@ from app.training.learning import drift
 from app.training.learning.centring import cell_masses, centred
 from app.training.learning.declarations import Wishes, listed, shape_key
 from app.training.learning.drafting import Drafter
+from app.training.learning.hedging import hedged
 from app.training.learning.objective import Batch
 from app.training.learning.polishing import polished
 from app.training.learning.purifying import purified
@@ -80,7 +81,8 @@ def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks
     wishes, fraud = Wishes.of(choice.recipe, features), choice.recipe.task == "fraud"
     weighing = Weighing.of(examples, fraud, choice.half_life)
     rows = weighing(examples)
-    drafter = Drafter([*features, drift.CLOCK] if weighing.clock else features, rows, wishes, fraud, _KNOTS)
+    fitted = [*features, drift.CLOCK] if weighing.clock else features
+    drafter = Drafter(fitted, rows, wishes, fraud, _KNOTS)
 
     sample, chances = thinned(rows, fraud, _ROWS_TO_SMOOTH_ON)
     fit = smooth(drafter.carried_over(choice.draft), sample, turns=4)
@@ -90,6 +92,9 @@ def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks
         draft = polished(
             draft, sample, chances, rows, None if chunks is None else WeighedChunks(chunks, weighing)
         )
+
+    if fraud and len(sample) == len(rows):
+        draft = hedged(draft, wishes.starting_shapes(fitted), rows)
 
     # The average row is the average by the user's own weights.
     plain = Weighing((1.0, 1.0), weighing.clock, None)

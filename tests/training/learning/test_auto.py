@@ -61,6 +61,26 @@ def test_shapes_that_defeat_the_plain_model(shape):
     assert ((predict(auto, new) > 0.5) == truth).mean() > 0.96
 
 
+def test_averaging_with_a_fit_that_lacks_the_cross_keeps_probabilities_true():
+    rng = np.random.default_rng(0)
+    values = dict(zip("ab", rng.integers(0, 2, (2, 20_000)), strict=True))
+    risk = np.where(values["a"] ^ values["b"], 0.9, 0.02)
+    learned = fit("fraud", "auto", values, rng.random(20_000) < risk)
+    assert predict(learned, values) == pytest.approx(risk, abs=0.01)
+
+
+def test_a_found_cross_leaves_a_say_to_the_column_beside_it_and_a_declared_one_is_believed():
+    rng = np.random.default_rng(0)
+    values = dict(zip("ab", rng.integers(0, 2, (2, 8000)), strict=True))
+    differ = values["a"] ^ values["b"]
+    values["hint"] = differ + rng.normal(0, 1, 8000)
+    fraud = rng.logistic(size=8000) < 5 * differ - 3 + 0.3 * values["hint"]
+    step = {"a": np.ones(2), "b": np.ones(2), "hint": np.array([0.0, 1.0])}
+    found, declared = (fit("fraud", "auto", values, fraud, declare=terms) for terms in [(), ("a*b",)])
+    assert np.diff(totals(declared, step)) == pytest.approx(0.3, abs=0.08)
+    assert np.diff(totals(found, step)) > 0.45
+
+
 def test_xor_of_flags_in_forty_rows():
     values = {"a": np.tile([0, 0, 1, 1], 10), "b": np.tile([0, 1, 0, 1], 10)}
     fraud = values["a"] ^ values["b"]
