@@ -5,27 +5,10 @@ import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 
-from app.api import (
-    audit,
-    console,
-    decisions,
-    delivery,
-    fraud,
-    health,
-    keys,
-    models,
-    monitoring,
-    openapi,
-    outcomes,
-    policy,
-    problems,
-    support,
-    training,
-    v2,
-)
+from app.api import delivery, fraud, health, problems, support
 from app.api.access import KEYS
 from app.api.answers import DIRECT
 from app.api.gateway import Gateway
@@ -45,23 +28,6 @@ from app.settings import Settings
 
 FOLLOW_SECONDS = 0.25
 
-_ROUTES = (
-    fraud,
-    delivery,
-    support,
-    outcomes,
-    training,
-    models,
-    policy,
-    decisions,
-    audit,
-    monitoring,
-    keys,
-    health,
-    v2,
-    console,
-)
-
 
 def create_app(settings: Settings | None = None) -> Gateway:
     app = Gateway(
@@ -74,11 +40,9 @@ def create_app(settings: Settings | None = None) -> Gateway:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.runtime, app.direct = Runtime(settings or Settings()), DIRECT
-    for area in _ROUTES:
+    for area in (fraud, delivery, support, health):
         app.include_router(area.router)
     problems.install(app)
-    routes = cache(lambda: openapi.describe_routes(app))
-    app.openapi = lambda: openapi.with_active_models(app, routes())  # type: ignore[method-assign]
     return app
 
 
@@ -90,6 +54,10 @@ def create_worker() -> Gateway:
     gc.set_threshold(20_000)  # Requests in flight hold more objects than the default, and make no cycles.
     sys.setswitchinterval(0.0005)  # So long, at most, does checkout wait for a thread that exports.
     return app
+
+
+async def _add_back_office(app: Gateway) -> None:
+    (await asyncio.to_thread(import_module, "app.api.back_office")).install(app)
 
 
 @asynccontextmanager
@@ -109,6 +77,7 @@ async def _lifespan(app: Gateway) -> AsyncIterator[None]:
         repeat("sweep training jobs", 2, jobs.sweep),
     ]
     tasks = [asyncio.create_task(chore) for chore in chores]
+    app.all_routes = asyncio.create_task(_add_back_office(app))
     log("ready")
     try:
         yield

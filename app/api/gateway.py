@@ -4,6 +4,7 @@ FastAPI's routing, dependencies and middleware cost more than scoring an order d
 route is a function from the body's bytes to a reply. Everything else goes on to FastAPI.
 """
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -58,6 +59,8 @@ BULK: dict[str, BulkRoute] = {}
 class Gateway(FastAPI):
     runtime: Runtime
     direct: dict[str, DirectRoute]
+    # Done once the routes that checkout does not need have been added.
+    all_routes: asyncio.Task[None]
     _in_flight = 0
     _slow_in_flight = 0
 
@@ -119,6 +122,8 @@ class Gateway(FastAPI):
         body = LimitedBody(receive, headers, self._body_limit(scope["path"], headers))
         self._slow_in_flight += 1
         try:
+            if not scope["path"].startswith("/health/"):
+                await asyncio.shield(self.all_routes)
             if scope["method"] == "POST" and (bulk := BULK.get(scope["path"])):
                 scope["route"] = bulk
                 require(scope["caller"], bulk.permission)

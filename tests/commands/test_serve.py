@@ -62,7 +62,8 @@ def test_a_failure_to_start_is_one_line(tmp_path, flags, cause):
 
 
 def test_a_serving_process_loads_no_training_library():
-    check = "import sys, app.main; print(*{'app.training', 'sklearn', 'scipy', 'polars'} & set(sys.modules))"
+    heavy = {"app.training", "sklearn", "scipy", "polars"}
+    check = f"import sys, app.main, app.api.back_office; print(*{heavy} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout.strip() == b""
     )
