@@ -14,7 +14,6 @@ from app.api.batches import items_of
 from app.api.gateway import DirectRoute
 from app.api.problems import Problem, problem
 from app.core.roles import Permission
-from app.errors import PlainscoreError
 from app.services import answering
 from app.services.answering import MOST_ITEMS, Question
 from app.services.runtime import Runtime
@@ -68,16 +67,16 @@ def add_routes(
         )
 
 
-def json_response(content: object) -> Response:
-    return Response(orjson.dumps(content), media_type="application/json")
+def json_response(content: bytes) -> Response:
+    return Response(content, media_type="application/json")
 
 
 async def _answer_batch(runtime: Runtime, question: Question, items: Sequence[Any]) -> Response:
-    """Each slice is encoded as soon as it is stored, and nothing is sent until all are."""
+    """Nothing is sent until every slice is stored."""
     parts = [b'{"results":[']
     async for results in answering.answer_batch(runtime, question, items):
-        documents = [problem(result) if isinstance(result, PlainscoreError) else result for result in results]
-        parts.append((b"," if len(parts) > 1 else b"") + orjson.dumps(documents)[1:-1])
+        documents = [it if isinstance(it, bytes) else orjson.dumps(problem(it)) for it in results]
+        parts.append((b"," if len(parts) > 1 else b"") + b",".join(documents))
     parts.append(b"]}")
 
     async def send() -> AsyncIterator[bytes]:

@@ -1,7 +1,7 @@
 """Every request's way in: key, limits and counts. Checkout's routes are answered here directly.
 
 FastAPI's routing, dependencies and middleware cost more than scoring an order does, so a direct
-route is a function from the body's bytes to a reply. Everything else goes on to FastAPI.
+route is a function from the body's JSON to the reply's. Everything else goes on to FastAPI.
 """
 
 import asyncio
@@ -10,9 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any
 
-import orjson
 from fastapi import FastAPI, Response
 from starlette.types import Message, Receive, Scope, Send
 
@@ -40,7 +38,7 @@ class DirectRoute:
     """A POST route. The same path is declared to FastAPI too, which documents it."""
 
     permission: Permission
-    answer: Callable[[Runtime, bytes], Awaitable[Any]]
+    answer: Callable[[Runtime, bytes], Awaitable[bytes]]
 
 
 @dataclass(frozen=True)
@@ -79,9 +77,7 @@ class Gateway(FastAPI):
                 scope["caller"] = known_caller(self.runtime, key) or await new_caller(self.runtime, key)
             if direct:
                 require(scope["caller"], direct.permission)
-                body = orjson.dumps(
-                    await direct.answer(self.runtime, await read_body(receive, headers, BODY_LIMIT))
-                )
+                body = await direct.answer(self.runtime, await read_body(receive, headers, BODY_LIMIT))
                 length = (b"content-length", b"%d" % len(body))
                 await send({"type": "http.response.start", "status": 200, "headers": (_JSON, length)})
                 await send({"type": "http.response.body", "body": body})

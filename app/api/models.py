@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import orjson
 from fastapi import APIRouter, Path, Response
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -33,7 +34,7 @@ async def active_models(runtime: TheRuntime) -> list[ModelStamp]:
 @router.get("/{name}", dependencies=_READ, response_model=dict[str, Any])
 def active_card(name: ModelName, runtime: TheRuntime) -> Response:
     """What the active version does, in sentences and tables, and what it saw in training."""
-    return json_response(card_of(runtime, runtime.current(ACTIVE[name])))
+    return json_response(orjson.dumps(card_of(runtime, runtime.current(ACTIVE[name]))))
 
 
 @router.get("/{name}/versions", dependencies=_READ)
@@ -44,7 +45,7 @@ def versions(name: ModelName, runtime: TheRuntime) -> list[registry.VersionSumma
 
 @router.get("/{name}/versions/{version}", dependencies=_READ, response_model=dict[str, Any])
 def card(name: ModelName, version: Version, runtime: TheRuntime) -> Response:
-    return json_response(card_of(runtime, runtime.version(ACTIVE[name], version)))
+    return json_response(orjson.dumps(card_of(runtime, runtime.version(ACTIVE[name], version))))
 
 
 @router.get("/{name}/versions/{version}/report", dependencies=_READ)

@@ -18,6 +18,8 @@ _UNUSUAL_HEADERS = frozenset((b"expect", b"transfer-encoding", b"upgrade"))
 
 
 class ShortWay(HttpToolsProtocol):
+    _resting = False
+
     def on_headers_complete(self) -> None:
         path, headers, parser = self.url.decode("latin-1"), dict(self.headers), self.parser
         if (
@@ -44,16 +46,29 @@ class ShortWay(HttpToolsProtocol):
         else:
             super().on_message_complete()
 
+    def on_exchange_complete(self) -> None:
+        """Uvicorn sets a timer on an idle connection after each reply. Once a second is enough."""
+        if self.pipeline:
+            self.on_response_complete()
+        elif not self._resting:
+            self._resting = True
+            self.loop.call_later(1, self._time_if_idle)
+
+    def _time_if_idle(self) -> None:
+        self._resting = False
+        if self.cycle.response_complete:
+            self.on_response_complete()
+
 
 class _Exchange(RequestResponseCycle):
     """A whole request, and a reply in two messages whose headers are our own and state its length."""
 
     message_event = asyncio.Event()  # Uvicorn sets it, and nothing waits for it.
 
-    def __init__(self, protocol: HttpToolsProtocol) -> None:
+    def __init__(self, protocol: ShortWay) -> None:
         self.scope, self.transport, self.logger = protocol.scope, protocol.transport, protocol.logger
         self.default_headers = protocol.server_state.default_headers
-        self.on_response = protocol.on_response_complete
+        self.on_response = protocol.on_exchange_complete
         self.body, self.keep_alive = bytearray(), True
         self.disconnected = self.response_started = self.response_complete = False
 

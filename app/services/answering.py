@@ -37,11 +37,11 @@ class Question:
     extras: Mapping[str, Any]
     # Decides a new order at a given instant.
     decide: Callable[[Runtime, Deployed[Model], Order, int], Entry]
-    # Works out a stored record's reply again. It may read the database.
+    # Works out a stored record's reply again, without its ids. It may read the database.
     recompute: Callable[[Runtime, Record], Reply]
 
 
-async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
+async def answer(runtime: Runtime, question: Question, body: bytes) -> bytes:
     deployed, schema = in_force(runtime, question)
     now = runtime.traffic.last_order_at = clock.now()
     try:
@@ -57,12 +57,12 @@ async def answer(runtime: Runtime, question: Question, body: bytes) -> Reply:
 
 async def answer_batch(
     runtime: Runtime, question: Question, items: Sequence[bytes]
-) -> AsyncIterator[list[Reply | PlainscoreError]]:
+) -> AsyncIterator[list[bytes | PlainscoreError]]:
     """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
     deployed, schema = in_force(runtime, question)
     waiting = map(bytes, items)
     while some := list(islice(waiting, _slice_size(runtime))):
-        decided: list[Entry | Reply | PlainscoreError] = []
+        decided: list[Entry | bytes | PlainscoreError] = []
         for item in some:
             try:
                 decided.append(question.decide(runtime, deployed, schema.parse(item), clock.now()))
@@ -82,19 +82,19 @@ def _slice_size(runtime: Runtime) -> int:
     return _THIN_SLICE if clock.now() - runtime.traffic.last_order_at < _LATELY else _SLICE
 
 
-def try_out(runtime: Runtime, question: Question, body: bytes) -> Reply:
+def try_out(runtime: Runtime, question: Question, body: bytes) -> bytes:
     """The reply that an order would get, with nothing stored and no counter moved."""
     deployed, schema = in_force(runtime, question)
     entry = question.decide(runtime, deployed, schema.parse(body), clock.now())
     if entry.finish:
         with runtime.database.read() as connection:
             entry.finish(Group(connection), entry)
-    return entry.reply
+    return _led_by({question.id_field: None}, entry.reply)
 
 
 def recall(runtime: Runtime, question: Question, record: Record) -> Reply:
     """A stored record's reply, as it was sent. It may read the database: keep it off the event loop."""
-    return _with_ids(question, question.recompute(runtime, record), record)
+    return _ids(question, record) | question.recompute(runtime, record)
 
 
 def in_force(runtime: Runtime, question: Question) -> tuple[Deployed[Model], OrderSchema]:
@@ -107,21 +107,26 @@ def _schema(question: Question, active: Deployed[Model], shadow: Deployed[Model]
     return OrderSchema(active.model, question.extras, shadow.model if shadow else None)
 
 
-async def _reply(runtime: Runtime, question: Question, entry: Entry) -> Reply:
+async def _reply(runtime: Runtime, question: Question, entry: Entry) -> bytes:
     if entry.first:
-        return await asyncio.to_thread(recall, runtime, question, entry.first)
+        return orjson.dumps(await asyncio.to_thread(recall, runtime, question, entry.first))
     runtime.traffic.answers[question.kind, entry.record.decision] += 1
-    return _with_ids(question, entry.reply, entry.record)
+    return _led_by(_ids(question, entry.record), entry.reply)
 
 
-def _with_ids(question: Question, reply: Reply, record: Record) -> Reply:
-    reply[question.id_field] = public_id(record.id)
+def _ids(question: Question, record: Record) -> Reply:
+    ids = {question.id_field: public_id(record.id)}
     if record.previous_id:
-        reply["previous_id"] = public_id(record.previous_id)
-    return reply
+        ids["previous_id"] = public_id(record.previous_id)
+    return ids
 
 
-def _retried_across_models(runtime: Runtime, question: Question, body: bytes) -> Reply | None:
+def _led_by(fields: Reply, reply: bytes) -> bytes:
+    """One JSON object: the fields, then the reply's own."""
+    return b",".join((orjson.dumps(fields)[:-1], reply[1:]))
+
+
+def _retried_across_models(runtime: Runtime, question: Question, body: bytes) -> bytes | None:
     """A retry gets its first answer even where a model activated since then would refuse the order."""
     try:
         item = orjson.loads(body)
@@ -139,4 +144,4 @@ def _retried_across_models(runtime: Runtime, question: Question, body: bytes) ->
             schema = _schema(question, runtime.version(ACTIVE[question.kind], version), None)
             readings.append(schema.parse(body))
     firsts = (first_answer(history, reading, clock.now()) for reading in readings)
-    return next((recall(runtime, question, first) for first in firsts if first), None)
+    return next((orjson.dumps(recall(runtime, question, first)) for first in firsts if first), None)

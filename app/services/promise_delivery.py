@@ -62,51 +62,43 @@ def calibration_of(
 def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
     version, calibration = calibration_of(deployed, runtime.current(CALIBRATION))
     terms = Terms(deployed, version, calibration, runtime.current(CALENDAR), runtime.settings.time_zone)
-    return _predict(terms, order, at)
-
-
-def decide_again(runtime: Runtime, record: Record) -> Entry:
-    """From the stored inputs, under the model, calibration and calendar that were in force then."""
-    facts = orjson.loads(record.facts)
-    deployed = runtime.version(DELIVERY, record.model_version)
-    version, calibration = calibration_of(deployed, runtime.version(CALIBRATION, record.rule_version))
-    calendar = runtime.version(CALENDAR, facts["calendar_version"])
-    terms = Terms(deployed, version, calibration, calendar, ZoneInfo(facts["shop_zone"]))
-    return _predict(terms, orjson.loads(record.request or ""), record.at)
-
-
-def recompute(runtime: Runtime, record: Record) -> Reply:
-    return decide_again(runtime, record).reply
-
-
-DELIVERY_QUESTION = Question("delivery", "prediction_id", _EXTRAS, decide, recompute)
-
-
-def _predict(terms: Terms, order: Order, at: int) -> Entry:
-    deployed = terms.deployed
-    ordered = order_time(order, deployed.model, at, terms.shop_zone)
-    derived = calendar_row(ordered) if deployed.model.time_column else {}
-    reply = _reply(terms, order, ordered, {**deployed.explainer.blank, **order["features"], **derived})
+    reply, derived = _predict(terms, order, at)
     facts = {
         "calendar_version": terms.calendar.version,
         "shop_zone": terms.shop_zone.key,
         "percentiles": reply["percentiles"],
         "promise": reply["promise"],
     }
-    record = record_of(order, at, "delivery", deployed.version, terms.calibration_version)
+    record = record_of(order, at, "delivery", deployed.version, version)
     set_answer(record, reply["estimate"], "", facts, derived)
-    return Entry(record, reply)
+    return Entry(record, orjson.dumps(reply))
 
 
-def _reply(terms: Terms, order: Order, ordered: datetime, row: Row) -> Reply:
+def recompute(runtime: Runtime, record: Record) -> Reply:
+    """From the stored inputs, under the model, calibration and calendar that were in force then."""
+    facts = orjson.loads(record.facts)
+    deployed = runtime.version(DELIVERY, record.model_version)
+    version, calibration = calibration_of(deployed, runtime.version(CALIBRATION, record.rule_version))
+    calendar = runtime.version(CALENDAR, facts["calendar_version"])
+    terms = Terms(deployed, version, calibration, calendar, ZoneInfo(facts["shop_zone"]))
+    return _predict(terms, orjson.loads(record.request or ""), record.at)[0]
+
+
+DELIVERY_QUESTION = Question("delivery", "prediction_id", _EXTRAS, decide, recompute)
+
+
+def _predict(terms: Terms, order: Order, at: int) -> tuple[Reply, Row]:
+    """The reply, and the features that were taken from the order's time."""
     model, explainer = terms.deployed.model, terms.deployed.explainer
+    ordered = order_time(order, model, at, terms.shop_zone)
+    derived = calendar_row(ordered) if model.time_column else {}
+    row = {**explainer.blank, **order["features"], **derived}
     explanation = explainer.explain(row)
     estimate = answer(model.link, explanation.total)
     spread = terms.calibration.spread(estimate, row) if terms.calibration else None
     coverage = order.get("coverage") or DEFAULT_COVERAGE
     duration = spread.percentile(coverage) if spread else None
     reply: Reply = {
-        "prediction_id": None,
         "model": terms.deployed.stamp,
         "calibration_version": terms.calibration_version,
         "calendar_version": terms.calendar.version,
@@ -120,7 +112,7 @@ def _reply(terms: Terms, order: Order, ordered: datetime, row: Row) -> Reply:
     if order.get("deadline"):
         reply["deadline"] = _chance(terms, ordered, spread, order["deadline"])
     reply["warnings"] += _shortcomings(reply, spread.coverages[-1] if spread else 0.0, coverage)
-    return reply
+    return reply, derived
 
 
 def _promise(terms: Terms, ordered: datetime, coverage: float, duration: float) -> dict[str, Any] | None:

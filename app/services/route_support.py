@@ -1,8 +1,9 @@
 """Which queue does a message belong in? No decision about a customer is made, so nothing is recorded."""
 
 import asyncio
-from typing import Annotated, Any
+from typing import Annotated
 
+import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.core.router import LONGEST_MESSAGE, Router
@@ -24,7 +25,7 @@ class SupportRequest(BaseModel):
     text: Text = Field(examples=["I was charged twice for my order"])
 
 
-async def route(runtime: Runtime, body: bytes) -> dict[str, Any]:
+async def route(runtime: Runtime, body: bytes) -> bytes:
     try:
         text = SupportRequest.model_validate_json(body).text
     except ValidationError as error:
@@ -35,14 +36,14 @@ async def route(runtime: Runtime, body: bytes) -> dict[str, Any]:
     return await asyncio.to_thread(_reply, deployed, text)
 
 
-def _reply(deployed: Deployed[Router], text: str) -> dict[str, Any]:
+def _reply(deployed: Deployed[Router], text: str) -> bytes:
     routing, queues = deployed.model.route(text), deployed.model.queues
     best, *runners_up = (
         {"label": queues[index].label, "probability": routing.probabilities[index]}
         for index in routing.ranked[: 1 + MOST_RUNNERS_UP]
     )
     deciding = [(word, score) for word, score in routing.words[:MOST_WORDS] if score > 0]
-    return {
+    reply = {
         "model": deployed.stamp,
         **best,
         "unsure": routing.unsure,
@@ -54,3 +55,4 @@ def _reply(deployed: Deployed[Router], text: str) -> dict[str, Any]:
         },
         "warnings": ["No queue fits this message well: let a person read it."] if routing.unsure else [],
     }
+    return orjson.dumps(reply)

@@ -35,7 +35,7 @@ def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -
         counts = group.shared[deployed].counts(order, at)
         entry.reply = _settle(record, deployed, in_force, order, calendar | counts)
 
-    return Entry(record, {}, count_and_settle, locks_of(model, order))
+    return Entry(record, b"", count_and_settle, locks_of(model, order))
 
 
 def recompute(runtime: Runtime, record: Record) -> Reply:
@@ -51,12 +51,12 @@ def recompute(runtime: Runtime, record: Record) -> Reply:
 
 def _settle(
     record: Record, deployed: Deployed[Model], in_force: Versioned, order: Order, derived: Row
-) -> Reply:
+) -> bytes:
     """The reply, of which the record is given all that cannot be worked out again."""
     reply = _reply(deployed, in_force, order, derived)
     facts = {"threshold": reply["threshold"], "decided_by": reply["decided_by"]}
     set_answer(record, reply["probability"], reply["decision"], facts, derived)
-    return reply
+    return orjson.dumps(reply)
 
 
 def _reply(
@@ -80,7 +80,6 @@ def _reply(
     if policy.costs is not None and decided_by == "threshold":
         warnings.append(_NO_VALUE)
     return {
-        "decision_id": None,
         "model": deployed.stamp,
         "policy_version": versioned.about.version,
         "probability": probability,

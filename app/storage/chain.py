@@ -39,7 +39,8 @@ class Entry:
     """A decision on its way to the record."""
 
     record: Record
-    reply: dict[str, Any]
+    # As JSON, without its ids. It is encoded at once: a group's replies, as objects, outgrow the CPU's cache.
+    reply: bytes
     # For a decision that depends on earlier records: called inside the transaction, in order, with
     # `locks` held and the record's id set, to finish `record` and `reply`. A retry does not call it.
     finish: Callable[[Group, Entry], None] | None = None

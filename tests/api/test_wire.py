@@ -4,12 +4,14 @@ import gzip
 import json
 import signal
 import socket
+import time
 from contextlib import contextmanager
 from http.client import parse_headers
 
 import pytest
 
-from tests.servers import as_process, eventually
+from app.commands.serve import UVICORN_OPTIONS
+from tests.servers import as_process, eventually, in_thread
 
 ORDER = {"features": {"amount": 35000, "new_account": True}}
 BODY = json.dumps(ORDER).encode()
@@ -93,6 +95,17 @@ def test_a_client_that_leaves_early_harms_no_other(client):
         with connected(client) as (send, _):
             send(head(client) + sent)
     assert client.post("/score/fraud", json=ORDER).status_code == 200
+
+
+def test_a_connection_stays_open_while_it_is_used_and_closes_once_idle(make_settings, monkeypatch):
+    monkeypatch.setitem(UVICORN_OPTIONS, "timeout_keep_alive", 1)
+    with in_thread(make_settings()) as client, connected(client) as (send, replies):
+        for pause in (0.1, 2.2, 0.1):
+            send(head(client) + BODY[:5])
+            time.sleep(pause)
+            send(BODY[5:])
+            assert reply(replies)[0] == 200
+        assert replies.read() == b""
 
 
 def test_a_request_under_way_at_shutdown_is_answered_and_told_to_close(make_settings):
