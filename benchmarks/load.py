@@ -49,6 +49,10 @@ class Load:
     p50_ms: float
     p99_ms: float
 
+    def of_slow_requests(self, connections: int) -> float:
+        """Requests a second, from how long one takes: too few batches end within a run to be counted."""
+        return connections * 1000 / self.p50_ms
+
 
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -200,7 +200,7 @@ def _print_ratios(figures: dict[str, Load], memory: dict[str, float], ready: flo
             figures[f"{path}, 1"].p50_ms / alone
         )
         ratios[f"{path}/batch: rows a second, against one by one"] = (
-            _BATCH * figures[f"{path}/batch, 2"].per_second / ours.per_second
+            _BATCH * figures[f"{path}/batch, 2"].of_slow_requests(2) / ours.per_second
         )
     ratios[f"{FRAUD} with a customer id: requests a second, against the fastest peer"] = (
         figures[f"{FRAUD} with a customer id, 32"].per_second / busy.per_second

@@ -83,8 +83,7 @@ def time_shape(shape: Shape, folder: Path) -> str:
             milliseconds(lambda path=path: client.get(path).raise_for_status())
             for path in ("/models/fraud", "/decisions", "/monitoring/fraud/drift")
         ]
-    # Too few batches end within a run to be counted, so their rate comes from how long one takes.
-    figures = (one.per_second, _BATCH * 1000 / batch.p50_ms, *reads)
+    figures = (one.per_second, _BATCH * batch.of_slow_requests(1), *reads)
     return f"| {shape.name} | {training:.1f} | {scoring:.1f} | {' | '.join(f'{it:,.0f}' for it in figures)} |"
 
 
