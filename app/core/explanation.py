@@ -17,11 +17,15 @@ _THREE_DIGITS = math.log(999)
 @dataclass(slots=True)
 class Explanation:
     total: float
-    # Each feature's part of the total, and the features from largest effect to smallest.
+    # Each feature's part of the total.
     parts: dict[str, float]
-    ranked: list[str]
     # For each term of several features, what each of them was given.
     shares: list[float]
+
+    def ranked(self) -> list[str]:
+        """The features, from the largest effect to the smallest."""
+        parts = self.parts
+        return sorted(parts, key=lambda name: -abs(parts[name]))
 
 
 class Explainer:
@@ -55,12 +59,12 @@ class Explainer:
                 for other in others:
                     parts[other] += effect
             parts[owner] += effect
-        return Explanation(total, parts, sorted(parts, key=lambda name: -abs(parts[name])), shares)
+        return Explanation(total, parts, shares)
 
-    def reasons(self, row: Row, explanation: Explanation) -> list[str]:
+    def reasons(self, row: Row, explanation: Explanation, ranked: list[str]) -> list[str]:
         """Sentences for the features that raised the odds most."""
         parts, shares, sentences = explanation.parts, explanation.shares, []
-        for name in explanation.ranked:
+        for name in ranked:
             part = parts[name]
             if part < _SMALLEST_REASON:
                 continue

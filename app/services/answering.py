@@ -89,7 +89,7 @@ def try_out(runtime: Runtime, question: Question, body: bytes) -> bytes:
     if entry.finish:
         with runtime.database.read() as connection:
             entry.finish(Group(connection), entry)
-    return _led_by({question.id_field: None}, entry.reply)
+    return _led_by({question.id_field: None}, entry.reply_json())
 
 
 def recall(runtime: Runtime, question: Question, record: Record) -> Reply:
@@ -111,7 +111,7 @@ async def _reply(runtime: Runtime, question: Question, entry: Entry) -> bytes:
     if entry.first:
         return orjson.dumps(await asyncio.to_thread(recall, runtime, question, entry.first))
     runtime.traffic.answers[question.kind, entry.record.decision] += 1
-    return _led_by(_ids(question, entry.record), entry.reply)
+    return _led_by(_ids(question, entry.record), entry.reply_json())
 
 
 def _ids(question: Question, record: Record) -> Reply:

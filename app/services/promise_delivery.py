@@ -9,7 +9,7 @@ import orjson
 from pydantic import Field
 
 from app.core.columns import Row
-from app.core.explanation import Explanation
+from app.core.explanation import Explainer, Explanation
 from app.core.links import answer, multiplier
 from app.core.model import Model
 from app.core.order_time import calendar_row
@@ -50,6 +50,28 @@ class Terms:
     shop_zone: ZoneInfo
 
 
+@dataclass(slots=True)
+class _Predicted:
+    """An order that has its promise. Its reply is made later, while the record goes to the disk."""
+
+    explainer: Explainer
+    row: Row
+    # The features that were taken from the order's time.
+    derived: Row
+    explanation: Explanation
+    figures: Reply
+    # The coverage that was asked for, and the highest that enough deliveries have been seen for.
+    coverage: float
+    supported: float
+
+    def reply(self) -> Reply:
+        explainer, row = self.explainer, self.row
+        return self.figures | {
+            "explanation": _explained(explainer.model, row, self.explanation),
+            "warnings": explainer.warnings(row) + _shortcomings(self.figures, self.supported, self.coverage),
+        }
+
+
 def calibration_of(
     deployed: Deployed[Model], newest: CalibrationVersion | None
 ) -> tuple[int, Calibration | None]:
@@ -62,16 +84,17 @@ def calibration_of(
 def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
     version, calibration = calibration_of(deployed, runtime.current(CALIBRATION))
     terms = Terms(deployed, version, calibration, runtime.current(CALENDAR), runtime.settings.time_zone)
-    reply, derived = _predict(terms, order, at)
+    predicted = _predict(terms, order, at)
+    figures = predicted.figures
     facts = {
         "calendar_version": terms.calendar.version,
         "shop_zone": terms.shop_zone.key,
-        "percentiles": reply["percentiles"],
-        "promise": reply["promise"],
+        "percentiles": figures["percentiles"],
+        "promise": figures["promise"],
     }
     record = record_of(order, at, "delivery", deployed.version, version)
-    set_answer(record, reply["estimate"], "", facts, derived)
-    return Entry(record, orjson.dumps(reply))
+    set_answer(record, figures["estimate"], "", facts, predicted.derived)
+    return Entry(record, predicted.reply)
 
 
 def recompute(runtime: Runtime, record: Record) -> Reply:
@@ -81,14 +104,13 @@ def recompute(runtime: Runtime, record: Record) -> Reply:
     version, calibration = calibration_of(deployed, runtime.version(CALIBRATION, record.rule_version))
     calendar = runtime.version(CALENDAR, facts["calendar_version"])
     terms = Terms(deployed, version, calibration, calendar, ZoneInfo(facts["shop_zone"]))
-    return _predict(terms, orjson.loads(record.request or ""), record.at)[0]
+    return _predict(terms, orjson.loads(record.request or ""), record.at).reply()
 
 
 DELIVERY_QUESTION = Question("delivery", "prediction_id", _EXTRAS, decide, recompute)
 
 
-def _predict(terms: Terms, order: Order, at: int) -> tuple[Reply, Row]:
-    """The reply, and the features that were taken from the order's time."""
+def _predict(terms: Terms, order: Order, at: int) -> _Predicted:
     model, explainer = terms.deployed.model, terms.deployed.explainer
     ordered = order_time(order, model, at, terms.shop_zone)
     derived = calendar_row(ordered) if model.time_column else {}
@@ -98,7 +120,7 @@ def _predict(terms: Terms, order: Order, at: int) -> tuple[Reply, Row]:
     spread = terms.calibration.spread(estimate, row) if terms.calibration else None
     coverage = order.get("coverage") or DEFAULT_COVERAGE
     duration = spread.percentile(coverage) if spread else None
-    reply: Reply = {
+    figures: Reply = {
         "model": terms.deployed.stamp,
         "calibration_version": terms.calibration_version,
         "calendar_version": terms.calendar.version,
@@ -106,13 +128,11 @@ def _predict(terms: Terms, order: Order, at: int) -> tuple[Reply, Row]:
         "estimate": estimate,
         "percentiles": spread.standard() if spread else dict.fromkeys(STANDARD),
         "promise": None if duration is None else _promise(terms, ordered, coverage, duration),
-        "explanation": _explained(model, row, explanation),
-        "warnings": explainer.warnings(row),
     }
     if order.get("deadline"):
-        reply["deadline"] = _chance(terms, ordered, spread, order["deadline"])
-    reply["warnings"] += _shortcomings(reply, spread.coverages[-1] if spread else 0.0, coverage)
-    return reply, derived
+        figures["deadline"] = _chance(terms, ordered, spread, order["deadline"])
+    supported = spread.coverages[-1] if spread else 0.0
+    return _Predicted(explainer, row, derived, explanation, figures, coverage, supported)
 
 
 def _promise(terms: Terms, ordered: datetime, coverage: float, duration: float) -> dict[str, Any] | None:
@@ -135,7 +155,7 @@ def _chance(terms: Terms, ordered: datetime, spread: Spread | None, text: str) -
 
 
 def _explained(model: Model, row: Row, explanation: Explanation) -> dict[str, Any]:
-    parts, ranked = explanation.parts, explanation.ranked
+    parts, ranked = explanation.parts, explanation.ranked()
     if model.link == "log":
         factors = [
             {"feature": name, "value": row[name], "multiplier": multiplier(parts[name])} for name in ranked
@@ -146,7 +166,6 @@ def _explained(model: Model, row: Row, explanation: Explanation) -> dict[str, An
 
 
 def _shortcomings(reply: Reply, supported: float, coverage: float) -> list[str]:
-    """`supported` is the highest coverage that enough deliveries have been seen for."""
     warnings = []
     if reply["estimate"] < 0:
         warnings.append("The estimate is negative, which no delivery is: the percentiles treat it as zero.")

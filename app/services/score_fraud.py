@@ -1,11 +1,13 @@
 """Is this order fraud? The model gives the probability, and the policy the decision."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import orjson
 from pydantic import Field
 
 from app.core.columns import Row
+from app.core.explanation import Explanation
 from app.core.links import answer, multiplier
 from app.core.model import Model
 from app.core.policy import Verdict
@@ -21,19 +23,66 @@ from app.storage.records import Record, record_of, set_answer
 _NO_VALUE = "The policy decides by cost, but the request has no order_value, so its thresholds decided."
 
 
+@dataclass(slots=True)
+class _Scored:
+    """An order that has been decided. Its reply is made later, while the record goes to the disk."""
+
+    deployed: Deployed[Model]
+    versioned: Versioned
+    order: Order
+    row: Row
+    explanation: Explanation
+    probability: float
+    verdict: Verdict
+
+    def reply(self) -> Reply:
+        deployed, row, parts = self.deployed, self.row, self.explanation.parts
+        model, explainer, ranked = deployed.model, deployed.explainer, self.explanation.ranked()
+        decision, threshold, decided_by = self.verdict
+        warnings = explainer.warnings(row)
+        if model.counters:
+            warnings += missing_identifiers(model, self.order)
+        if self.versioned.policy.costs is not None and decided_by == "threshold":
+            warnings.append(_NO_VALUE)
+        return {
+            "model": deployed.stamp,
+            "policy_version": self.versioned.about.version,
+            "probability": self.probability,
+            "log_odds": self.explanation.total,
+            "decision": decision,
+            "flagged": decision != "approve",
+            "threshold": threshold,
+            "decided_by": decided_by,
+            "explanation": {
+                "baseline_log_odds": model.baseline,
+                "contributions": [
+                    {
+                        "feature": name,
+                        "value": row[name],
+                        "log_odds": (part := parts[name]),
+                        "odds_multiplier": multiplier(part),
+                    }
+                    for name in ranked
+                ],
+                "reasons": explainer.reasons(row, self.explanation, ranked),
+            },
+            "warnings": warnings,
+        }
+
+
 def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
     model, zone, in_force = deployed.model, runtime.settings.time_zone, runtime.current(POLICY)
     calendar = calendar_features(order, model, at, zone)
     record = record_of(order, at, "fraud", deployed.version, in_force.about.version)
     if not model.counters:
-        return Entry(record, _settle(record, deployed, in_force, order, calendar))
+        return Entry(record, _settle(record, deployed, in_force, order, calendar).reply)
 
     def count_and_settle(group: Group, entry: Entry) -> None:
         """Within the transaction that stores the order, so that no other can slip in between."""
         if deployed not in group.shared:
             group.shared[deployed] = Tally(group.connection, model, zone, group.fresh)
         counts = group.shared[deployed].counts(order, at)
-        entry.reply = _settle(record, deployed, in_force, order, calendar | counts)
+        entry.reply = _settle(record, deployed, in_force, order, calendar | counts).reply
 
     return Entry(record, b"", count_and_settle, locks_of(model, order))
 
@@ -43,66 +92,35 @@ def recompute(runtime: Runtime, record: Record) -> Reply:
         runtime.version(FRAUD, record.model_version),
         runtime.version(POLICY, record.rule_version),
     )
-    order, derived = orjson.loads(record.request or ""), orjson.loads(record.derived or "{}")
+    scored = _score(deployed, then, orjson.loads(record.request or ""), orjson.loads(record.derived or "{}"))
     facts = orjson.loads(record.facts)
     recorded = Verdict._make((record.decision, facts["threshold"], facts["decided_by"]))
-    return _reply(deployed, then, order, derived, recorded if then.policy.may_have_listed(recorded) else None)
+    if then.policy.may_have_listed(recorded):
+        scored.verdict = recorded
+    return scored.reply()
 
 
 def _settle(
     record: Record, deployed: Deployed[Model], in_force: Versioned, order: Order, derived: Row
-) -> bytes:
-    """The reply, of which the record is given all that cannot be worked out again."""
-    reply = _reply(deployed, in_force, order, derived)
-    facts = {"threshold": reply["threshold"], "decided_by": reply["decided_by"]}
-    set_answer(record, reply["probability"], reply["decision"], facts, derived)
-    return orjson.dumps(reply)
+) -> _Scored:
+    """Gives the record all that cannot be worked out again."""
+    scored = _score(deployed, in_force, order, derived)
+    decision, threshold, decided_by = scored.verdict
+    set_answer(
+        record, scored.probability, decision, {"threshold": threshold, "decided_by": decided_by}, derived
+    )
+    return scored
 
 
-def _reply(
-    deployed: Deployed[Model],
-    versioned: Versioned,
-    order: Order,
-    derived: Row,
-    verdict: Verdict | None = None,
-) -> Reply:
-    explainer, policy = deployed.explainer, versioned.policy
+def _score(deployed: Deployed[Model], versioned: Versioned, order: Order, derived: Row) -> _Scored:
+    explainer = deployed.explainer
     row = {**explainer.blank, **order["features"], **derived}
     explanation = explainer.explain(row)
-    log_odds, parts = explanation.total, explanation.parts
-    probability = answer("logit", log_odds)
-    decision, threshold, decided_by = verdict or policy.decide(
+    probability = answer("logit", explanation.total)
+    verdict = versioned.policy.decide(
         probability, row, order.get("customer_id"), order.get("identifiers"), order.get("order_value")
     )
-    warnings = explainer.warnings(row)
-    if deployed.model.counters:
-        warnings += missing_identifiers(deployed.model, order)
-    if policy.costs is not None and decided_by == "threshold":
-        warnings.append(_NO_VALUE)
-    return {
-        "model": deployed.stamp,
-        "policy_version": versioned.about.version,
-        "probability": probability,
-        "log_odds": log_odds,
-        "decision": decision,
-        "flagged": decision != "approve",
-        "threshold": threshold,
-        "decided_by": decided_by,
-        "explanation": {
-            "baseline_log_odds": deployed.model.baseline,
-            "contributions": [
-                {
-                    "feature": name,
-                    "value": row[name],
-                    "log_odds": (part := parts[name]),
-                    "odds_multiplier": multiplier(part),
-                }
-                for name in explanation.ranked
-            ],
-            "reasons": explainer.reasons(row, explanation),
-        },
-        "warnings": warnings,
-    }
+    return _Scored(deployed, versioned, order, row, explanation, probability, verdict)
 
 
 _ORDER_VALUE = Annotated[Number, Field(ge=0, description="What the order is worth, for a policy of costs.")]

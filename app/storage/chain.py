@@ -39,8 +39,8 @@ class Entry:
     """A decision on its way to the record."""
 
     record: Record
-    # As JSON, without its ids. It is encoded at once: a group's replies, as objects, outgrow the CPU's cache.
-    reply: bytes
+    # What makes the reply, without its ids, and later the reply's JSON. The record needs neither.
+    reply: Callable[[], object] | bytes
     # For a decision that depends on earlier records: called inside the transaction, in order, with
     # `locks` held and the record's id set, to finish `record` and `reply`. A retry does not call it.
     finish: Callable[[Group, Entry], None] | None = None
@@ -48,18 +48,24 @@ class Entry:
     # Set by the chain: the first answer, if this is a retry.
     first: Record | None = None
 
+    def reply_json(self) -> bytes:
+        if not isinstance(self.reply, bytes):
+            self.reply = orjson.dumps(self.reply())
+        return self.reply
+
 
 class Chain:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._head: tuple[int, bytes] | None = None
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[Entry], before_commit: Callable[[], object] = lambda: None) -> None:
         """On return every entry is on the disk, or is marked as the retry of one that is."""
         # A failed commit may have reached the disk all the same, so the next one starts a new chain.
         head, self._head = self._head or self._open(), None
         with self._database.write_often() as connection:
             head = _append(connection, entries, *head)
+            before_commit()
         self._head = head
 
     def _open(self) -> tuple[int, bytes]:

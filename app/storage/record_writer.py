@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
@@ -18,6 +19,8 @@ STALLED_SECONDS = WAIT_SECONDS + 1
 _PROOF_SECONDS = 0.2
 # A commit of this many entries waits for no more.
 _ENOUGH = 64
+# For fewer entries, waking the event loop to make their replies early costs more than it saves.
+_FEWEST_TO_OVERLAP = 4
 
 # Readiness is proved by a write that needs at least as much room as a decision's.
 _PROBE_BYTES = 32 * 1024
@@ -96,13 +99,23 @@ class RecordWriter:
                 self._loop.call_soon_threadsafe(self._committed, None)
 
     def _commit(self, entries: list[Entry]) -> None:
-        if entries:
+        if len(entries) >= _FEWEST_TO_OVERLAP:
+            self._chain.append(entries, lambda: self._loop.call_soon_threadsafe(_make_replies, entries))
+        elif entries:
             self._chain.append(entries)
-            return
-        with self._database.write() as connection:
-            lock_administration(connection)
-            connection.execute(probes.delete())
-            connection.execute(probes.insert().values(filler=os.urandom(_PROBE_BYTES)))
+        else:
+            with self._database.write() as connection:
+                lock_administration(connection)
+                connection.execute(probes.delete())
+                connection.execute(probes.insert().values(filler=os.urandom(_PROBE_BYTES)))
+
+
+def _make_replies(entries: list[Entry]) -> None:
+    """Work for the event loop while the disk syncs. A failure is met again by its own request."""
+    with suppress(Exception):
+        for entry in entries:
+            if not entry.first:
+                entry.reply_json()
 
 
 def _release(waiters: list[Waiter], error: Exception | None) -> None:
