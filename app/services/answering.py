@@ -45,11 +45,14 @@ async def answer(runtime: Runtime, question: Question, body: bytes) -> bytes:
     deployed, schema = in_force(runtime, question)
     now = runtime.traffic.last_order_at = clock.now()
     try:
-        entry = question.decide(runtime, deployed, schema.parse(body), now)
+        order = schema.parse(body)
+        if runtime.writer.is_busy:
+            # The orders that came with this one are parsed next. Code that runs many times over runs faster.
+            await asyncio.sleep(0)
+        entry = question.decide(runtime, deployed, order, now)
     except InvalidInput as refused:
-        if first := await asyncio.to_thread(_retried_across_models, runtime, question, body):
+        if first := await _spared_as_a_retry(runtime, question, deployed, body, refused):
             return first
-        runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
         raise refused from None
     await runtime.writer.write((entry,))
     return await _reply(runtime, question, entry)
@@ -62,20 +65,24 @@ async def answer_batch(
     deployed, schema = in_force(runtime, question)
     waiting = map(bytes, items)
     while some := list(islice(waiting, _slice_size(runtime))):
-        decided: list[Entry | bytes | PlainscoreError] = []
-        for item in some:
-            try:
-                decided.append(question.decide(runtime, deployed, schema.parse(item), clock.now()))
-            except InvalidInput as refused:
-                first = await asyncio.to_thread(_retried_across_models, runtime, question, item)
-                if first is None:
-                    runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
-                decided.append(first or refused)
-            except Malformed as unreadable:
-                decided.append(unreadable)
+        orders = [_or_refusal(schema.parse, item) for item in some]
+        decided: list[Entry | bytes | PlainscoreError] = [
+            _or_refusal(question.decide, runtime, deployed, it, clock.now()) if isinstance(it, dict) else it
+            for it in orders
+        ]
+        for place, it in enumerate(decided):
+            if isinstance(it, InvalidInput):
+                decided[place] = await _spared_as_a_retry(runtime, question, deployed, some[place], it) or it
         if entries := [entry for entry in decided if isinstance(entry, Entry)]:
             await runtime.writer.write(entries)
         yield [await _reply(runtime, question, it) if isinstance(it, Entry) else it for it in decided]
+
+
+def _or_refusal[T](step: Callable[..., T], *arguments: object) -> T | PlainscoreError:
+    try:
+        return step(*arguments)
+    except (InvalidInput, Malformed) as refusal:
+        return refusal
 
 
 def _slice_size(runtime: Runtime) -> int:
@@ -124,6 +131,16 @@ def _ids(question: Question, record: Record) -> Reply:
 def _led_by(fields: Reply, reply: bytes) -> bytes:
     """One JSON object: the fields, then the reply's own."""
     return b",".join((orjson.dumps(fields)[:-1], reply[1:]))
+
+
+async def _spared_as_a_retry(
+    runtime: Runtime, question: Question, deployed: Deployed[Model], body: bytes, refused: InvalidInput
+) -> bytes | None:
+    """The first answer, if the refused order is a retry. Otherwise the refusal is counted."""
+    first = await asyncio.to_thread(_retried_across_models, runtime, question, body)
+    if first is None:
+        runtime.traffic.count_refusal(deployed.model, deployed.version, refused)
+    return first
 
 
 def _retried_across_models(runtime: Runtime, question: Question, body: bytes) -> bytes | None:

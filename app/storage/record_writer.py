@@ -19,8 +19,8 @@ STALLED_SECONDS = WAIT_SECONDS + 1
 _PROOF_SECONDS = 0.2
 # A commit of this many entries waits for no more.
 _ENOUGH = 64
-# For fewer entries, waking the event loop to make their replies early costs more than it saves.
-_FEWEST_TO_OVERLAP = 4
+# For fewer than this, an extra turn of the event loop costs more than it can save.
+_SEVERAL = 8
 
 # Readiness is proved by a write that needs at least as much room as a decision's.
 _PROBE_BYTES = 32 * 1024
@@ -39,6 +39,8 @@ class RecordWriter:
         self._entries: list[Entry] = []
         self._waiting: list[Waiter] = []
         self._committing: list[Waiter] | None = None
+        # Whether requests are coming several at a time.
+        self.is_busy = False
         self._began = 0.0
         self._proved = 0.0
         self._handed_over: SimpleQueue[list[Entry] | None] = SimpleQueue()
@@ -79,6 +81,7 @@ class RecordWriter:
 
     def _hand_over(self) -> None:
         self._handed_over.put(self._entries)
+        self.is_busy = len(self._waiting) >= _SEVERAL
         self._committing, self._entries, self._waiting = self._waiting, [], []
         self._began = time.monotonic()
 
@@ -99,7 +102,7 @@ class RecordWriter:
                 self._loop.call_soon_threadsafe(self._committed, None)
 
     def _commit(self, entries: list[Entry]) -> None:
-        if len(entries) >= _FEWEST_TO_OVERLAP:
+        if len(entries) >= _SEVERAL:
             self._chain.append(entries, lambda: self._loop.call_soon_threadsafe(_make_replies, entries))
         elif entries:
             self._chain.append(entries)
