@@ -200,7 +200,7 @@ def order_time(order: Order, model: Model, at: int, shop_zone: tzinfo) -> dateti
     zone = ZoneInfo(order["time_zone"]) if order.get("time_zone") else None
     text = _stated_time(order, model)
     if not text:
-        return clock.to_datetime(at).astimezone(zone or shop_zone)
+        return datetime.fromtimestamp(at / clock.SECOND, zone or shop_zone)
     try:
         moment = parse_moment(str(text))
     except ValueError as error:
