@@ -39,23 +39,28 @@ class RecordWriter:
         self._entries: list[Entry] = []
         self._waiting: list[Waiter] = []
         self._committing: list[Waiter] | None = None
-        # Whether requests are coming several at a time.
-        self.is_busy = False
+        # The requests that were served or waiting when the last commit ended.
+        self._together = 1
         self._began = 0.0
         self._proved = 0.0
         self._handed_over: SimpleQueue[list[Entry] | None] = SimpleQueue()
         self._thread = Thread(target=self._run, name="record-writer", daemon=True)
         self._thread.start()
 
+    @property
+    def is_busy(self) -> bool:
+        return self._together >= _SEVERAL
+
     def write(self, entries: Sequence[Entry]) -> Waiter:
         """Done when the entries are on the disk. Raises Unavailable if they cannot be stored."""
         if len(self._entries) >= MOST_WAITING:
             raise Unavailable("Too many decisions are waiting to be stored.")
-        if not self._waiting and self._committing is None:
-            self._loop.call_soon(self._gather, 0)
         waiter: Waiter = self._loop.create_future()
         self._entries += entries
         self._waiting.append(waiter)
+        if len(self._waiting) == 1 and self._committing is None:
+            # Where the last request had no company, this one waits for none.
+            self._gather(1 if self._together == 1 else 0)
         return waiter
 
     async def prove_writable(self) -> None:
@@ -81,13 +86,13 @@ class RecordWriter:
 
     def _hand_over(self) -> None:
         self._handed_over.put(self._entries)
-        self.is_busy = len(self._waiting) >= _SEVERAL
         self._committing, self._entries, self._waiting = self._waiting, [], []
         self._began = time.monotonic()
 
     def _committed(self, error: Exception | None) -> None:
-        _release(self._committing or [], error)
-        self._committing = None
+        served, self._committing = self._committing or [], None
+        _release(served, error)
+        self._together = len(served) + len(self._waiting)
         self._proved = 0.0 if error else time.monotonic()
         if self._waiting:
             self._loop.call_soon(self._gather, 0)

@@ -5,7 +5,7 @@ import json
 import signal
 import socket
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import parse_headers
 
 import pytest
@@ -73,6 +73,20 @@ def test_a_request_may_arrive_a_byte_at_a_time(client):
         for byte in 2 * (head(client) + BODY):
             send(bytes([byte]))
         assert [reply(replies)[0] for _ in range(2)] == [200, 200]
+
+
+def test_orders_that_arrive_together_each_get_their_own_answer(client):
+    orders = [{"features": {"amount": 1000 * place, "new_account": True}} for place in range(1, 40)]
+    alone = [client.post("/try/fraud", json=order).json() for order in orders]
+    bodies = [json.dumps(order).encode() for order in (*orders, {"features": {}})]
+    with ExitStack() as stack:
+        connections = [stack.enter_context(connected(client)) for _ in bodies]
+        for _ in range(5):
+            for (send, _), body in zip(connections, bodies, strict=True):
+                send(head(client, body=body) + body)
+            *answers, refusal = (reply(replies) for _, replies in connections)
+            assert [json.loads(body) | {"decision_id": None} for _, body in answers] == alone
+            assert refusal[0] == 422
 
 
 def test_the_short_way_and_uvicorns_give_the_same_headers(client):
