@@ -59,8 +59,10 @@ class RecordWriter:
         self._entries += entries
         self._waiting.append(waiter)
         if len(self._waiting) == 1 and self._committing is None:
-            # Where the last request had no company, this one waits for none.
-            self._gather(1 if self._together == 1 else 0)
+            if self._together == 1:  # The last request had no company, so this one waits for none.
+                self._hand_over()
+            else:
+                self._gather(0)
         return waiter
 
     async def prove_writable(self) -> None:
