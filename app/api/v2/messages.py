@@ -6,14 +6,21 @@ from typing import Annotated, Any
 import orjson
 from fastapi import Response
 from pydantic import BaseModel, Field, SkipValidation, ValidationError
-from pydantic_core import from_json
 
-from app.api.v2.tensors import Cells, Datatype, Tensor, datatype_of, from_binary, from_data, to_binary
+from app.api.v2.tensors import (
+    MOST_TENSORS,
+    Cells,
+    Datatype,
+    Tensor,
+    datatype_of,
+    from_binary,
+    from_data,
+    to_binary,
+)
 from app.errors import FieldFault, InvalidInput, Malformed
 from app.services.faults import refusal
 
 JSON_LENGTH = "Inference-Header-Content-Length"
-_MOST_TENSORS = 10_000
 
 Size = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
 
@@ -49,8 +56,8 @@ class InferenceRequest(BaseModel):
 
     id: str | None = None
     parameters: RequestParameters | None = None
-    inputs: list[Input] = Field(min_length=1, max_length=_MOST_TENSORS)
-    outputs: list[RequestedOutput] | None = Field(None, max_length=_MOST_TENSORS)
+    inputs: list[Input] = Field(min_length=1, max_length=MOST_TENSORS)
+    outputs: list[RequestedOutput] | None = Field(None, max_length=MOST_TENSORS)
 
     def wants_binary(self, name: str) -> bool:
         for output in self.outputs or ():
@@ -78,9 +85,11 @@ class InferenceResponse(BaseModel):
 
 
 def read_request(body: bytes, json_length: bytes | None) -> tuple[InferenceRequest, list[Tensor]]:
+    from app.api.v2.parsing import parsed  # A worker that serves no V2 is spared its memory.
+
     split = len(body) if json_length is None else _length(json_length, len(body))
     try:
-        request = InferenceRequest.model_validate(_parsed(body[:split]))
+        request = InferenceRequest.model_validate(parsed(body[:split]))
     except ValidationError as error:
         raise refusal(error.errors(include_input=False)) from None
     tensors, rest = [], memoryview(body)[split:]
@@ -122,13 +131,3 @@ def _length(header: bytes, most: int) -> int:
     if not header.isdigit() or float(header) > most:
         raise Malformed(f"{JSON_LENGTH} must be a number of bytes within the body.")
     return int(float(header))
-
-
-def _parsed(text: bytes) -> object:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        try:
-            return from_json(text)  # Slower, but it reads NaN and 1e999, which are then refused by name.
-        except ValueError as error:
-            raise Malformed(f"The body is not valid JSON: {error}.") from None

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from app.core.columns import Bools, Floats
 from app.errors import TooLarge
 
-MOST_ROWS = 100_000
+MOST_ROWS, MOST_TENSORS = 100_000, 10_000
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
@@ -36,7 +36,7 @@ class Tensor:
     name: str
     rows: int
     width: int
-    # Flat, in row order: JSON values or texts, or the numbers of a binary tensor.
+    # Flat, in row order: JSON values or texts, or an array if all are numbers.
     cells: Cells
 
     def values(self, column: int) -> list[Any]:
@@ -67,13 +67,17 @@ class Tensor:
 def from_data(name: str, shape: list[int], data: Any) -> Tensor:
     """`data` may be flat, or nested by row."""
     rows, width = _rows_and_width(shape)
-    if not isinstance(data, list):
+    cells: Cells
+    if isinstance(data, np.ndarray):
+        cells, fits = data.ravel(), data.shape in ((rows * width,), (rows, width))
+    elif isinstance(data, list):
+        cells = reduce(iadd, data, list[Any]()) if _is_nested(data, width) else data
+        fits = len(cells) == rows * width
+    else:
         raise ValueError("It should have `data`, a list, or the parameter `binary_data_size`")
-    if _is_nested(data, width):
-        data = reduce(iadd, data, [])
-    if len(data) != rows * width:
+    if not fits:
         raise ValueError("Its data does not fit its shape")
-    return Tensor(name, rows, width, data)
+    return Tensor(name, rows, width, cells)
 
 
 def from_binary(name: str, shape: list[int], datatype: Datatype, content: memoryview) -> Tensor:

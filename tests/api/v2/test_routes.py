@@ -53,6 +53,12 @@ def probability(client, ordered=None, **features):
 AMOUNT, NEW = tensor("amount", [35000, 10000.0]), tensor("new_account", [True, False], "BOOL")
 
 
+@pytest.fixture(autouse=True, params=["short", "long"])
+def either_parser(request):
+    if request.param == "long":
+        request.getfixturevalue("as_a_long_body")
+
+
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("v2")
@@ -207,6 +213,7 @@ def test_a_bad_number_is_refused_by_name_and_row(client, bad):
             [AMOUNT, NEW, tensor("country", ["DE", "4111 1111 1111 1111"], "BYTES")],
             "country: This looks like a card",
         ),
+        ([AMOUNT, NEW, tensor("country", [1, 4111111111111111], "INT64")], "country: This looks like a card"),
         ([binary("amount", "FP64", [2], struct.pack("<2d", 1, float("nan"))), NEW], "amount.1"),
         ([binary("amount", "BOOL", [2], b"\x01\x00"), NEW], "amount.0"),
         ([binary("amount", "FP64", [2], bytes(15)), NEW], "do not fit"),
