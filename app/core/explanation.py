@@ -17,15 +17,15 @@ _THREE_DIGITS = math.log(999)
 @dataclass(slots=True)
 class Explanation:
     total: float
-    # Each feature's part of the total.
-    parts: dict[str, float]
+    # Each feature's part of the total, in the order of the model's features.
+    parts: list[float]
     # For each term of several features, what each of them was given.
     shares: list[float]
 
-    def ranked(self) -> list[str]:
-        """The features, from the largest effect to the smallest."""
-        parts = self.parts
-        return sorted(parts, key=lambda name: -abs(parts[name]))
+    def ranked(self) -> list[int]:
+        """The features' places, from the largest effect to the smallest."""
+        sizes = list(map(abs, self.parts))
+        return sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
 
 
 class Explainer:
@@ -33,14 +33,18 @@ class Explainer:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.blank: dict[str, object] = dict.fromkeys(feature.name for feature in model.features)
-        self._zeros = dict.fromkeys(self.blank, 0.0)
-        self._terms = [(term.scorer(), term.features[0], term.features[1:]) for term in model.terms]
-        self._spoken = {name: spoken(name) for name in self.blank}
-        self._joint_terms: dict[str, list[tuple[int, str]]] = {name: [] for name in self.blank}
+        self.names = [feature.name for feature in model.features]
+        self.blank: dict[str, object] = dict.fromkeys(self.names)
+        self._spoken = list(map(spoken, self.names))
+        places = {name: place for place, name in enumerate(self.names)}
+        self._terms = [
+            (term.scorer(), places[term.features[0]], [places[name] for name in term.features[1:]])
+            for term in model.terms
+        ]
+        self._joint_terms: list[list[tuple[int, str]]] = [[] for _ in self.names]
         for index, term in enumerate(term for term in model.terms if len(term.features) > 1):
             for name in term.features:
-                self._joint_terms[name].append((index, f", mainly through {spoken(term.name)}"))
+                self._joint_terms[places[name]].append((index, f", mainly through {spoken(term.name)}"))
         self._ranges = [
             (f.name, f.low, f.high, outside_range(f.name, f.low, f.high))
             for f in model.features
@@ -49,7 +53,7 @@ class Explainer:
         self._categories = [(f.name, f.knows) for f in model.request_features if f.kind == "category"]
 
     def explain(self, row: Row) -> Explanation:
-        total, parts, shares = self.model.baseline, self._zeros.copy(), []
+        total, parts, shares = self.model.baseline, [0.0] * len(self.names), []
         for scorer, owner, others in self._terms:
             effect = scorer(row)
             total += effect
@@ -61,19 +65,19 @@ class Explainer:
             parts[owner] += effect
         return Explanation(total, parts, shares)
 
-    def reasons(self, row: Row, explanation: Explanation, ranked: list[str]) -> list[str]:
+    def reasons(self, row: Row, explanation: Explanation, ranked: list[int]) -> list[str]:
         """Sentences for the features that raised the odds most."""
         parts, shares, sentences = explanation.parts, explanation.shares, []
-        for name in ranked:
-            part = parts[name]
+        for place in ranked:
+            part = parts[place]
             if part < _SMALLEST_REASON:
                 continue
             through = ""
-            for index, phrase in self._joint_terms[name]:
+            for index, phrase in self._joint_terms[place]:
                 if shares[index] > part / 2:
                     through = phrase
             times = f"{multiplier(part):.3g}" if part < _THREE_DIGITS else figure(round(multiplier(part), 0))
-            cause, value = self._spoken[name], figure(row[name])
+            cause, value = self._spoken[place], figure(row[self.names[place]])
             sentences.append(f"The odds are multiplied by {times} because {cause} is {value}{through}.")
             if len(sentences) == MOST_REASONS:
                 break

@@ -21,7 +21,8 @@ from app.storage.records import Record, public_id
 
 MOST_ITEMS = 10_000
 # A batch is worked in slices, so that single orders get their turn: thin ones, while any are coming.
-_SLICE, _THIN_SLICE = 200, 24
+# A slice ends at this many items, or at about this many bytes.
+_SLICE, _THIN_SLICE = (500, 160_000), (24, 32_000)
 _LATELY = 5 * clock.SECOND
 
 Reply = dict[str, Any]
@@ -63,8 +64,8 @@ async def answer_batch(
 ) -> AsyncIterator[list[bytes | PlainscoreError]]:
     """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
     deployed, schema = in_force(runtime, question)
-    waiting = map(bytes, items)
-    while some := list(islice(waiting, _slice_size(runtime))):
+    waiting, usual_bytes = map(bytes, items), sum(map(len, items)) // max(len(items), 1)
+    while some := list(islice(waiting, _slice_size(runtime, usual_bytes))):
         orders = [_or_refusal(schema.parse, item) for item in some]
         decided: list[Entry | bytes | PlainscoreError] = [
             _or_refusal(question.decide, runtime, deployed, it, clock.now()) if isinstance(it, dict) else it
@@ -85,8 +86,9 @@ def _or_refusal[T](step: Callable[..., T], *arguments: object) -> T | Plainscore
         return refusal
 
 
-def _slice_size(runtime: Runtime) -> int:
-    return _THIN_SLICE if clock.now() - runtime.traffic.last_order_at < _LATELY else _SLICE
+def _slice_size(runtime: Runtime, item_bytes: int) -> int:
+    most, most_bytes = _THIN_SLICE if clock.now() - runtime.traffic.last_order_at < _LATELY else _SLICE
+    return min(most, 1 + most_bytes // (1 + item_bytes))
 
 
 def try_out(runtime: Runtime, question: Question, body: bytes) -> bytes:

@@ -67,7 +67,7 @@ class _Predicted:
     def reply(self) -> Reply:
         explainer, row = self.explainer, self.row
         return self.figures | {
-            "explanation": _explained(explainer.model, row, self.explanation),
+            "explanation": _explained(explainer, row, self.explanation),
             "warnings": explainer.warnings(row) + _shortcomings(self.figures, self.supported, self.coverage),
         }
 
@@ -154,14 +154,17 @@ def _chance(terms: Terms, ordered: datetime, spread: Spread | None, text: str) -
     return {"by": deadline.isoformat(), "chance": spread.chance(allowed) if spread else None}
 
 
-def _explained(model: Model, row: Row, explanation: Explanation) -> dict[str, Any]:
-    parts, ranked = explanation.parts, explanation.ranked()
+def _explained(explainer: Explainer, row: Row, explanation: Explanation) -> dict[str, Any]:
+    model, names, parts, ranked = explainer.model, explainer.names, explanation.parts, explanation.ranked()
     if model.link == "log":
         factors = [
-            {"feature": name, "value": row[name], "multiplier": multiplier(parts[name])} for name in ranked
+            {"feature": (name := names[place]), "value": row[name], "multiplier": multiplier(parts[place])}
+            for place in ranked
         ]
         return {"baseline": multiplier(model.baseline), "scale": "multiplicative", "contributions": factors}
-    effects = [{"feature": name, "value": row[name], "effect": parts[name]} for name in ranked]
+    effects = [
+        {"feature": (name := names[place]), "value": row[name], "effect": parts[place]} for place in ranked
+    ]
     return {"baseline": model.baseline, "scale": "additive", "contributions": effects}
 
 

@@ -39,7 +39,7 @@ class _Scored:
         deployed, row, parts = self.deployed, self.row, self.explanation.parts
         model, explainer, ranked = deployed.model, deployed.explainer, self.explanation.ranked()
         decision, threshold, decided_by = self.verdict
-        warnings = explainer.warnings(row)
+        names, warnings = explainer.names, explainer.warnings(row)
         if model.counters:
             warnings += missing_identifiers(model, self.order)
         if self.versioned.policy.costs is not None and decided_by == "threshold":
@@ -57,12 +57,12 @@ class _Scored:
                 "baseline_log_odds": model.baseline,
                 "contributions": [
                     {
-                        "feature": name,
+                        "feature": (name := names[place]),
                         "value": row[name],
-                        "log_odds": (part := parts[name]),
+                        "log_odds": (part := parts[place]),
                         "odds_multiplier": multiplier(part),
                     }
-                    for name in ranked
+                    for place in ranked
                 ],
                 "reasons": explainer.reasons(row, self.explanation, ranked),
             },

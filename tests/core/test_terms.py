@@ -66,9 +66,9 @@ def test_explanations_sum_to_the_score(chosen, rows):
     for index, row in enumerate(rows):
         explanation = Explainer(model).explain(row)
         rounding = 1e-12 * (1 + sum(abs(term.scorer()(row)) for term in chosen))
-        assert model.baseline + sum(explanation.parts.values()) == pytest.approx(totals[index], abs=rounding)
+        assert model.baseline + sum(explanation.parts) == pytest.approx(totals[index], abs=rounding)
         assert explanation.total == pytest.approx(totals[index], abs=rounding)
-        in_bulk = {name: parts[index] for name, parts in contributions.items()}
+        in_bulk = [contributions[feature.name][index] for feature in FEATURES]
         assert explanation.parts == pytest.approx(in_bulk, abs=rounding)
 
 
