@@ -130,7 +130,8 @@ def records_of_orders(
     for start in range(0, len(order_ids), _ROWS_A_STATEMENT):
         some = tuple(order_ids[start : start + _ROWS_A_STATEMENT])
         rows = run(connection, _select(connection.dialect.name, len(some)), some)
-        found.update((row[0], Record(*row)) for row in rows)
+        for row in rows:
+            found[row[0]] = Record(*row)
     histories: dict[tuple[str, str], list[Record]] = {}
     for record in sorted(found.values(), key=attrgetter("at", "id")):
         histories.setdefault((record.kind, record.order_id or ""), []).append(record)

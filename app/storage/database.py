@@ -125,7 +125,7 @@ def index_where(name: str, condition: sa.ColumnElement[bool], *columns: sa.Colum
 
 def run(connection: Connection, statement: str, values: Sequence[object] = ()) -> Iterable[Any]:
     """A statement straight to the driver, for those that checkout waits for. See `placeholders`."""
-    driver: Any = connection.connection.driver_connection
+    driver: Any = connection.connection.dbapi_connection
     if connection.dialect.name == "postgresql":
         # Its usual cursor would parse a statement of many values in Python, each time.
         driver = connection.dialect.loaded_dbapi.RawCursor(driver)
