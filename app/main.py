@@ -70,7 +70,7 @@ async def _lifespan(app: Gateway) -> AsyncIterator[None]:
         repeat("follow changes", FOLLOW_SECONDS, runtime.refresh),
         repeat("watch the writer", FOLLOW_SECONDS, runtime.writer.give_up_if_stalled, in_thread=False),
         repeat("share request counts", FOLLOW_SECONDS, runtime.traffic.save, in_thread=False),
-        repeat("copy the log back", 0.5, runtime.database.copy_log_back),
+        repeat("copy the log back", 0.1, runtime.database.copy_log_back),
         repeat("recalibrate", 1, lambda: refresh_if_due(runtime)),
         repeat("delete expired records", 2, lambda: delete_expired(runtime)),
         repeat("clean files after an erasure", 5, lambda: clean_files_if_due(runtime)),

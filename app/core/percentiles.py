@@ -76,9 +76,9 @@ class Spread:
 
     def standard(self) -> dict[str, float | None]:
         """As `percentile` for each of STANDARD. These lie on the table's own coverages, so need no search."""
-        table, duration = self.table, self._duration
+        table = self.table
         return {
-            name: None if index is None else duration(table[index]) for name, index in self.standard_places
+            name: None if index is None else self._duration(table[index]) for name, index in self.standard_places
         }
 
     def _duration(self, error: float) -> float:

@@ -1,11 +1,11 @@
 """Predicts one order's delivery: the estimate and why, its percentiles, and the date to promise."""
 
-from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import orjson
+from msgspec import Struct
 from pydantic import Field
 
 from app.core.columns import Row
@@ -24,7 +24,8 @@ from app.storage.calibrations import HOLD_OUT, CalibrationVersion
 from app.storage.chain import Entry
 from app.storage.records import Record, record_of, set_answer
 
-DEFAULT_COVERAGE = 0.9
+_DEFAULT = "p90"
+DEFAULT_COVERAGE = STANDARD[_DEFAULT]
 CALIBRATION = Followed(calibrations.POINTER, calibrations.load)
 
 _NEARLY_SURE = 0.99
@@ -39,8 +40,7 @@ _EXTRAS = {
 }
 
 
-@dataclass(slots=True)
-class Terms:
+class Terms(Struct):
     """All that a reply depends on besides the order and its time. The record names each."""
 
     deployed: Deployed[Model]
@@ -50,8 +50,7 @@ class Terms:
     shop_zone: ZoneInfo
 
 
-@dataclass(slots=True)
-class _Predicted:
+class _Predicted(Struct):
     """An order that has its promise. Its reply is made later, while the record goes to the disk."""
 
     explainer: Explainer
@@ -65,11 +64,10 @@ class _Predicted:
     supported: float
 
     def reply(self) -> Reply:
-        explainer, row = self.explainer, self.row
-        return self.figures | {
-            "explanation": _explained(explainer, row, self.explanation),
-            "warnings": explainer.warnings(row) + _shortcomings(self.figures, self.supported, self.coverage),
-        }
+        explainer, row, reply = self.explainer, self.row, self.figures
+        reply["explanation"] = _explained(explainer, row, self.explanation)
+        reply["warnings"] = explainer.warnings(row) + _shortcomings(reply, self.supported, self.coverage)
+        return reply
 
 
 def calibration_of(
@@ -118,15 +116,17 @@ def _predict(terms: Terms, order: Order, at: int) -> _Predicted:
     explanation = explainer.explain(row)
     estimate = answer(model.link, explanation.total)
     spread = terms.calibration.spread(estimate, row) if terms.calibration else None
-    coverage = order.get("coverage") or DEFAULT_COVERAGE
-    duration = spread.percentile(coverage) if spread else None
+    percentiles = spread.standard() if spread else dict.fromkeys(STANDARD)
+    asked = order.get("coverage")
+    coverage = asked or DEFAULT_COVERAGE
+    duration = spread.percentile(asked) if spread and asked else percentiles[_DEFAULT]
     figures: Reply = {
         "model": terms.deployed.stamp,
         "calibration_version": terms.calibration_version,
         "calendar_version": terms.calendar.version,
         "unit": model.unit,
         "estimate": estimate,
-        "percentiles": spread.standard() if spread else dict.fromkeys(STANDARD),
+        "percentiles": percentiles,
         "promise": None if duration is None else _promise(terms, ordered, coverage, duration),
     }
     if order.get("deadline"):

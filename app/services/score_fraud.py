@@ -1,9 +1,9 @@
 """Is this order fraud? The model gives the probability, and the policy the decision."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import orjson
+from msgspec import Struct
 from pydantic import Field
 
 from app.core.columns import Row
@@ -23,8 +23,7 @@ from app.storage.records import Record, record_of, set_answer
 _NO_VALUE = "The policy decides by cost, but the request has no order_value, so its thresholds decided."
 
 
-@dataclass(slots=True)
-class _Scored:
+class _Scored(Struct):
     """An order that has been decided. Its reply is made later, while the record goes to the disk."""
 
     deployed: Deployed[Model]

@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 import sqlalchemy as sa
+from msgspec import Struct, structs
 from sqlalchemy import Connection
 
 from app.core import clock
@@ -20,7 +21,6 @@ RETRY_WINDOW = clock.DAY
 _SALT_BYTES = 16
 # Both databases bind at most about 32,000 values in a statement.
 _ROWS_A_STATEMENT = 500
-_values_of = attrgetter(*COLUMNS)
 
 
 @dataclass(slots=True)
@@ -34,8 +34,7 @@ class Group:
     shared: dict[object, Any] = field(default_factory=dict)
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct):
     """A decision on its way to the record."""
 
     record: Record
@@ -111,7 +110,7 @@ def _append(
         fresh.append(record)
     for start in range(0, len(fresh), _ROWS_A_STATEMENT):
         rows = fresh[start : start + _ROWS_A_STATEMENT]
-        values = tuple(chain.from_iterable(map(_values_of, rows)))
+        values = tuple(chain.from_iterable(map(structs.astuple, rows)))
         run(connection, _insert(connection.dialect.name, len(rows)), values)
     return last_id, last_hash
 

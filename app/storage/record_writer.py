@@ -21,6 +21,8 @@ _PROOF_SECONDS = 0.2
 _ENOUGH = 64
 # For fewer than this, an extra turn of the event loop costs more than it can save.
 _SEVERAL = 8
+# Of the event loop, from a request's arrival to its entry.
+_TURNS_TO_DECIDE = 3
 
 # Readiness is proved by a write that needs at least as much room as a decision's.
 _PROBE_BYTES = 32 * 1024
@@ -79,10 +81,15 @@ class RecordWriter:
         self._handed_over.put(None)
         self._thread.join(STALLED_SECONDS)
 
-    def _gather(self, seen: int) -> None:
-        """Requests that have already arrived get their turn first, and share the commit."""
+    def _gather(self, seen: int, patience: int = 0) -> None:
+        """Requests that have already arrived get their turn first, and share the commit.
+
+        With `patience`, a few entries wait that many turns for the callers who were just answered.
+        """
         if seen < len(self._waiting) and len(self._entries) < _ENOUGH:
-            self._loop.call_soon(self._gather, len(self._waiting))
+            self._loop.call_soon(self._gather, len(self._waiting), patience)
+        elif patience and len(self._entries) < _SEVERAL:
+            self._loop.call_soon(self._gather, seen, patience - 1)
         else:
             self._hand_over()
 
@@ -97,7 +104,7 @@ class RecordWriter:
         self._together = len(served) + len(self._waiting)
         self._proved = 0.0 if error else time.monotonic()
         if self._waiting:
-            self._loop.call_soon(self._gather, 0)
+            self._loop.call_soon(self._gather, 0, _TURNS_TO_DECIDE if self.is_busy else 0)
 
     def _run(self) -> None:
         while (entries := self._handed_over.get()) is not None:

@@ -8,12 +8,12 @@ of its personal fields: erasing those fields and the salt leaves the chain verif
 import re
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from hashlib import sha256
 from typing import Any, Literal
 
 import orjson
 import sqlalchemy as sa
+from msgspec import Struct
 from sqlalchemy import Connection
 
 from app.core import clock
@@ -81,8 +81,7 @@ chains = sa.Table(
 )
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct, gc=False):
     """One row of `records`, in its columns' order. The chain fills in the ids, salt and hashes."""
 
     id: int
@@ -109,7 +108,7 @@ class Record:
     hash: bytes = b""
 
 
-COLUMNS = tuple(field.name for field in fields(Record))
+COLUMNS = Record.__struct_fields__
 PERSONAL = ("order_id", "customer_id", "request", "derived", "salt")
 SELECT_RECORDS = sa.select(*records.c[COLUMNS])
 _numbers = struct.Struct(">qqqqqd").pack
