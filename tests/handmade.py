@@ -1,8 +1,10 @@
 """Small models with known weights, so that a test of serving does not wait for training."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from app.core.axes import Levels, Line
+from app.core.axes import Knots, Levels, Line
 from app.core.calibrating import Parcels, calibrate
 from app.core.features import Feature
 from app.core.model import Model
@@ -52,3 +54,11 @@ def delivery_model(shift=0.0, demo=False):
     calibration = calibrate(Parcels(estimates, elapsed, np.ones(500, bool), np.ones(500), {}))
     provenance = Provenance("linear", "days", 6, demo)
     return Model("delivery", "identity", 16 / 3 + shift, features, terms, provenance, calibration=calibration)
+
+
+def timed(plain):
+    """With a curve on the hour of `placed`, and a first feature that may be missing."""
+    first, *others = plain.features
+    by_hour = Curve(Knots(Plain("order_hour"), (0.0, 23.0)), np.array([0.0, -1.0, 1.0]))
+    features = (replace(first, missing_share=0.1), *others, Feature("order_hour", "number", "time"))
+    return replace(plain, features=features, terms=(*plain.terms, by_hour), time_column="placed")

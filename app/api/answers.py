@@ -15,7 +15,8 @@ from app.api.gateway import DirectRoute
 from app.api.problems import Problem, problem
 from app.core.roles import Permission
 from app.services import answering
-from app.services.answering import MOST_ITEMS, Question
+from app.services.answering import Question
+from app.services.batches import MOST_ITEMS, answer_batch
 from app.services.runtime import Runtime
 
 Endpoint = Callable[..., Awaitable[Response]]
@@ -74,7 +75,7 @@ def json_response(content: bytes) -> Response:
 async def _answer_batch(runtime: Runtime, question: Question, items: Sequence[Any]) -> Response:
     """Nothing is sent until every slice is stored."""
     parts = [b'{"results":[']
-    async for results in answering.answer_batch(runtime, question, items):
+    async for results in answer_batch(runtime, question, items):
         documents = [it if isinstance(it, bytes) else orjson.dumps(problem(it)) for it in results]
         parts.append((b"," if len(parts) > 1 else b"") + b",".join(documents))
     parts.append(b"]}")

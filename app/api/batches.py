@@ -9,7 +9,7 @@ import msgspec
 from app.api.bodies import MEBIBYTE
 from app.api.gateway import BODY_LIMIT
 from app.errors import FieldFault, InvalidInput, Malformed, TooLarge
-from app.services.answering import MOST_ITEMS
+from app.services.batches import MOST_ITEMS
 
 # A list of tiny items takes thirty times the room of its text, so in a larger body they are counted first.
 _COUNTED_ABOVE = 4 * MEBIBYTE

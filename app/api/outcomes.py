@@ -11,7 +11,7 @@ from app.api.access import TheCaller, TheRuntime, allow, require
 from app.core import clock
 from app.core.card_numbers import is_card_number
 from app.errors import FieldFault, InvalidInput, NotFound
-from app.services.answering import MOST_ITEMS
+from app.services.batches import MOST_ITEMS
 from app.services.orders import LONGEST_TEXT, Boolean, Identifier, Moment, instant_of
 from app.services.report_outcomes import Receipt, report_outcomes, undecided
 from app.storage import outcomes

@@ -1,9 +1,14 @@
 """Scores one order and explains it, from the same lookups, so that the two cannot disagree."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from app.core.columns import Row
+from app.core.features import columns_of
 from app.core.links import multiplier
 from app.core.model import Model
 from app.core.phrases import figure, spoken
@@ -37,10 +42,9 @@ class Explainer:
         self.blank: dict[str, object] = dict.fromkeys(self.names)
         self._spoken = list(map(spoken, self.names))
         places = {name: place for place, name in enumerate(self.names)}
-        self._terms = [
-            (term.scorer(), places[term.features[0]], [places[name] for name in term.features[1:]])
-            for term in model.terms
-        ]
+        owners = [(term, [places[name] for name in term.features]) for term in model.terms]
+        self._one_row_terms = [(term.scorer(), owner, others) for term, (owner, *others) in owners]
+        self._many_row_terms = [(term.effects, owner, others) for term, (owner, *others) in owners]
         self._joint_terms: list[list[tuple[int, str]]] = [[] for _ in self.names]
         for index, term in enumerate(term for term in model.terms if len(term.features) > 1):
             for name in term.features:
@@ -53,8 +57,25 @@ class Explainer:
         self._categories = [(f.name, f.knows) for f in model.request_features if f.kind == "category"]
 
     def explain(self, row: Row) -> Explanation:
+        return self._add_up(self._one_row_terms, row)
+
+    def explain_all(self, rows: Sequence[Row]) -> list[Explanation]:
+        """As `explain`, to the last digit, and quicker from about a hundred rows."""
+
+        def by_row(columns: list[float]) -> Any:
+            table = np.empty((len(rows), len(columns)))
+            for place, column in enumerate(columns):
+                table[:, place] = column
+            return table.tolist()
+
+        found = self._add_up(self._many_row_terms, columns_of(self.model.features, rows))
+        totals = np.broadcast_to(found.total, len(rows)).tolist()
+        return list(map(Explanation, totals, by_row(found.parts), by_row(found.shares), strict=True))
+
+    def _add_up(self, terms: Sequence[tuple[Callable[[Any], Any], int, list[int]]], row: Row) -> Explanation:
+        """Given columns for a row, each figure comes out as an array."""
         total, parts, shares = self.model.baseline, [0.0] * len(self.names), []
-        for scorer, owner, others in self._terms:
+        for scorer, owner, others in terms:
             effect = scorer(row)
             total += effect
             if others:

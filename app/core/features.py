@@ -57,5 +57,11 @@ def columns_of(features: Iterable[Feature], rows: Sequence[Row]) -> dict[str, Co
     columns: dict[str, Column] = {}
     for feature in features:
         values = [row.get(feature.name) for row in rows]
-        columns[feature.name] = Coded.of(values) if feature.kind == "category" else np.array(values, float)
+        is_category = feature.kind == "category"
+        columns[feature.name] = Coded.of(map(_spelt, values)) if is_category else np.array(values, float)
     return columns
+
+
+def _spelt(level: object) -> object:
+    """A number or a boolean has no spelling of its own, so it is looked up by its key, as in one row."""
+    return level if level is None or isinstance(level, str) else level_key(level)

@@ -78,7 +78,8 @@ class Spread:
         """As `percentile` for each of STANDARD. These lie on the table's own coverages, so need no search."""
         table = self.table
         return {
-            name: None if index is None else self._duration(table[index]) for name, index in self.standard_places
+            name: None if index is None else self._duration(table[index])
+            for name, index in self.standard_places
         }
 
     def _duration(self, error: float) -> float:

@@ -72,7 +72,8 @@ class Log(_OfOneFeature):
 
     def column(self, columns: Columns) -> Floats:
         shifted = numbers(columns[self.feature]) + self.shift
-        return np.log(np.where(shifted > 0, shifted, np.nan))
+        # On some processors np.log differs from the one-row form in the last digit.
+        return np.fromiter(map(math.log, np.where(shifted > 0, shifted, np.nan).tolist()), float)
 
 
 @stored("square")

@@ -1,12 +1,13 @@
 """A term is a small table, and its effect on an order is one lookup in it.
 
 `scorer` gives the one-row form, in plain floats because NumPy's call overhead would dominate.
-`effects` gives the many-row form. Both do the same arithmetic in the same order.
+`effects` gives the many-row form. Both do the same arithmetic in the same order, and agree to the last digit.
 """
 
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -63,20 +64,23 @@ class Curve(_Table):
 
         return effect
 
+    @cached_property
+    def _pieces(self) -> Floats:
+        """The left ends, heights and slopes of the straight pieces before, between and after the knots."""
+        assert isinstance(self.axis, Knots)
+        ends = np.array([self.axis.knots, self.table[MISSING + 1 :]])
+        runs, rises = np.diff(ends)
+        return np.vstack([np.pad(ends, ((0, 0), (1, 0)), "edge"), np.pad(rises / runs, 1)])
+
     def _along_knots(self, axis: Knots) -> Scorer:
         """The commonest term, in half the time: each straight piece is worked out beforehand."""
-        read, knots = axis.source.reader(), axis.knots
-        missing, *heights = self.table.tolist()
-        slopes = (np.diff(heights) / np.diff(knots)).tolist()
-        pieces: list[tuple[float, float, float]] = [
-            (knots[0], heights[0], 0.0),
-            *zip(knots, heights, [*slopes, 0.0], strict=True),
-        ]
+        read, knots, missing = axis.source.reader(), axis.knots, float(self.table[MISSING])
+        pieces: list[tuple[float, float, float]] = list(zip(*self._pieces.tolist(), strict=True))
 
         def effect(row: Row) -> float:
             x: float | None = read(row)
             if x is None:
-                return float(missing)
+                return missing
             left, height, slope = pieces[bisect_right(knots, x)]
             return slope * (x - left) + height
 
@@ -85,7 +89,9 @@ class Curve(_Table):
     def effects(self, columns: Columns) -> Floats:
         if isinstance(self.axis, Knots):
             values = numbers(self.axis.source.column(columns))
-            curve = np.interp(values, self.axis.knots, self.table[1:])
+            # np.interp would round otherwise on processors that fuse a multiplication with an addition.
+            left, height, slope = self._pieces.take(self._pieces[0, 1:].searchsorted(values, "right"), axis=1)
+            curve: Floats = slope * (values - left) + height
             return np.where(np.isnan(values), self.table[MISSING], curve)
         return _total([weights * self.table[slots] for slots, weights in self.axis.touches(columns)])
 

@@ -1,31 +1,37 @@
 """The path that every recorded answer takes: validate, decide, store, and only then reply."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import orjson
 
 from app.core import clock
+from app.core.explanation import Explanation
 from app.core.model import Model
-from app.errors import InvalidInput, Malformed, PlainscoreError
+from app.errors import InvalidInput
 from app.services.deployed import ACTIVE, SHADOW, Deployed
 from app.services.orders import Order, OrderSchema
 from app.services.runtime import Runtime
 from app.storage.chain import Entry, Group, first_answer, records_of_orders
 from app.storage.records import Record, public_id
 
-MOST_ITEMS = 10_000
-# A batch is worked in slices, so that single orders get their turn: thin ones, while any are coming.
-# A slice ends at this many items, or at about this many bytes.
-_SLICE, _THIN_SLICE = (500, 160_000), (24, 32_000)
-_LATELY = 5 * clock.SECOND
-
 Reply = dict[str, Any]
+
+
+class Decide(Protocol):
+    def __call__(
+        self,
+        runtime: Runtime,
+        deployed: Deployed[Model],
+        order: Order,
+        at: int,
+        explanation: Explanation | None = None,
+    ) -> Entry:
+        """Decides a new order at a given instant. A batch may have its explanation already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +42,7 @@ class Question:
     id_field: str
     # The request's own optional fields, as pydantic types.
     extras: Mapping[str, Any]
-    # Decides a new order at a given instant.
-    decide: Callable[[Runtime, Deployed[Model], Order, int], Entry]
+    decide: Decide
     # Works out a stored record's reply again, without its ids. It may read the database.
     recompute: Callable[[Runtime, Record], Reply]
 
@@ -52,43 +57,11 @@ async def answer(runtime: Runtime, question: Question, body: bytes) -> bytes:
             await asyncio.sleep(0)
         entry = question.decide(runtime, deployed, order, now)
     except InvalidInput as refused:
-        if first := await _spared_as_a_retry(runtime, question, deployed, body, refused):
+        if first := await spared_as_a_retry(runtime, question, deployed, body, refused):
             return first
         raise refused from None
     await runtime.writer.write((entry,))
-    return await _reply(runtime, question, entry)
-
-
-async def answer_batch(
-    runtime: Runtime, question: Question, items: Sequence[bytes]
-) -> AsyncIterator[list[bytes | PlainscoreError]]:
-    """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
-    deployed, schema = in_force(runtime, question)
-    waiting, usual_bytes = map(bytes, items), sum(map(len, items)) // max(len(items), 1)
-    while some := list(islice(waiting, _slice_size(runtime, usual_bytes))):
-        orders = [_or_refusal(schema.parse, item) for item in some]
-        decided: list[Entry | bytes | PlainscoreError] = [
-            _or_refusal(question.decide, runtime, deployed, it, clock.now()) if isinstance(it, dict) else it
-            for it in orders
-        ]
-        for place, it in enumerate(decided):
-            if isinstance(it, InvalidInput):
-                decided[place] = await _spared_as_a_retry(runtime, question, deployed, some[place], it) or it
-        if entries := [entry for entry in decided if isinstance(entry, Entry)]:
-            await runtime.writer.write(entries)
-        yield [await _reply(runtime, question, it) if isinstance(it, Entry) else it for it in decided]
-
-
-def _or_refusal[T](step: Callable[..., T], *arguments: object) -> T | PlainscoreError:
-    try:
-        return step(*arguments)
-    except (InvalidInput, Malformed) as refusal:
-        return refusal
-
-
-def _slice_size(runtime: Runtime, item_bytes: int) -> int:
-    most, most_bytes = _THIN_SLICE if clock.now() - runtime.traffic.last_order_at < _LATELY else _SLICE
-    return min(most, 1 + most_bytes // (1 + item_bytes))
+    return await reply_to(runtime, question, entry)
 
 
 def try_out(runtime: Runtime, question: Question, body: bytes) -> bytes:
@@ -116,7 +89,7 @@ def _schema(question: Question, active: Deployed[Model], shadow: Deployed[Model]
     return OrderSchema(active.model, question.extras, shadow.model if shadow else None)
 
 
-async def _reply(runtime: Runtime, question: Question, entry: Entry) -> bytes:
+async def reply_to(runtime: Runtime, question: Question, entry: Entry) -> bytes:
     if entry.first:
         return orjson.dumps(await asyncio.to_thread(recall, runtime, question, entry.first))
     runtime.traffic.answers[question.kind, entry.record.decision] += 1
@@ -135,7 +108,7 @@ def _led_by(fields: Reply, reply: bytes) -> bytes:
     return b",".join((orjson.dumps(fields)[:-1], reply[1:]))
 
 
-async def _spared_as_a_retry(
+async def spared_as_a_retry(
     runtime: Runtime, question: Question, deployed: Deployed[Model], body: bytes, refused: InvalidInput
 ) -> bytes | None:
     """The first answer, if the refused order is a retry. Otherwise the refusal is counted."""

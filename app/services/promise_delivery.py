@@ -79,10 +79,12 @@ def calibration_of(
     return HOLD_OUT, deployed.model.calibration
 
 
-def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
+def decide(
+    runtime: Runtime, deployed: Deployed[Model], order: Order, at: int, explanation: Explanation | None = None
+) -> Entry:
     version, calibration = calibration_of(deployed, runtime.current(CALIBRATION))
     terms = Terms(deployed, version, calibration, runtime.current(CALENDAR), runtime.settings.time_zone)
-    predicted = _predict(terms, order, at)
+    predicted = _predict(terms, order, at, explanation)
     figures = predicted.figures
     facts = {
         "calendar_version": terms.calendar.version,
@@ -108,12 +110,12 @@ def recompute(runtime: Runtime, record: Record) -> Reply:
 DELIVERY_QUESTION = Question("delivery", "prediction_id", _EXTRAS, decide, recompute)
 
 
-def _predict(terms: Terms, order: Order, at: int) -> _Predicted:
+def _predict(terms: Terms, order: Order, at: int, explanation: Explanation | None = None) -> _Predicted:
     model, explainer = terms.deployed.model, terms.deployed.explainer
     ordered = order_time(order, model, at, terms.shop_zone)
     derived = calendar_row(ordered) if model.time_column else {}
     row = {**explainer.blank, **order["features"], **derived}
-    explanation = explainer.explain(row)
+    explanation = explanation or explainer.explain(row)
     estimate = answer(model.link, explanation.total)
     spread = terms.calibration.spread(estimate, row) if terms.calibration else None
     percentiles = spread.standard() if spread else dict.fromkeys(STANDARD)

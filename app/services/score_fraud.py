@@ -69,19 +69,23 @@ class _Scored(Struct):
         }
 
 
-def decide(runtime: Runtime, deployed: Deployed[Model], order: Order, at: int) -> Entry:
+def decide(
+    runtime: Runtime, deployed: Deployed[Model], order: Order, at: int, explanation: Explanation | None = None
+) -> Entry:
     model, zone, in_force = deployed.model, runtime.settings.time_zone, runtime.current(POLICY)
     calendar = calendar_features(order, model, at, zone)
     record = record_of(order, at, "fraud", deployed.version, in_force.about.version)
     if not model.counters:
-        return Entry(record, _settle(record, deployed, in_force, order, calendar).reply)
+        return Entry(
+            record, _settle(record, _score(deployed, in_force, order, calendar, explanation), calendar).reply
+        )
 
     def count_and_settle(group: Group, entry: Entry) -> None:
         """Within the transaction that stores the order, so that no other can slip in between."""
         if deployed not in group.shared:
             group.shared[deployed] = Tally(group.connection, model, zone, group.fresh)
-        counts = group.shared[deployed].counts(order, at)
-        entry.reply = _settle(record, deployed, in_force, order, calendar | counts).reply
+        derived = calendar | group.shared[deployed].counts(order, at)
+        entry.reply = _settle(record, _score(deployed, in_force, order, derived), derived).reply
 
     return Entry(record, b"", count_and_settle, locks_of(model, order))
 
@@ -99,11 +103,8 @@ def recompute(runtime: Runtime, record: Record) -> Reply:
     return scored.reply()
 
 
-def _settle(
-    record: Record, deployed: Deployed[Model], in_force: Versioned, order: Order, derived: Row
-) -> _Scored:
+def _settle(record: Record, scored: _Scored, derived: Row) -> _Scored:
     """Gives the record all that cannot be worked out again."""
-    scored = _score(deployed, in_force, order, derived)
     decision, threshold, decided_by = scored.verdict
     set_answer(
         record, scored.probability, decision, {"threshold": threshold, "decided_by": decided_by}, derived
@@ -111,10 +112,16 @@ def _settle(
     return scored
 
 
-def _score(deployed: Deployed[Model], versioned: Versioned, order: Order, derived: Row) -> _Scored:
+def _score(
+    deployed: Deployed[Model],
+    versioned: Versioned,
+    order: Order,
+    derived: Row,
+    explanation: Explanation | None = None,
+) -> _Scored:
     explainer = deployed.explainer
     row = {**explainer.blank, **order["features"], **derived}
-    explanation = explainer.explain(row)
+    explanation = explanation or explainer.explain(row)
     probability = answer("logit", explanation.total)
     verdict = versioned.policy.decide(
         probability, row, order.get("customer_id"), order.get("identifiers"), order.get("order_value")

@@ -1,4 +1,4 @@
-"""An item that is not even JSON fails alone, and a batch of countless items takes little memory."""
+"""Each item is answered as it would be alone, and a batch of countless items takes little memory."""
 
 import tracemalloc
 
@@ -6,6 +6,8 @@ import pytest
 
 from app.api.batches import items_of
 from app.errors import TooLarge
+from tests import handmade
+from tests.servers import in_thread
 
 GOOD = b'{"order_id": "NaN \\ud83d\\ude00", "features": {"amount": 35000, "new_account": true}}'
 MEBIBYTE = 2**20
@@ -36,6 +38,44 @@ def test_a_bad_item_gets_the_error_that_it_would_get_alone(client):
         assert (alone.status_code, bad) == (status, alone.json())
         assert first["decision_id"] == last["decision_id"]
     assert [found["order_id"] for found in client.get("/decisions").json()["decisions"]] == ["NaN 😀"]
+
+
+def fraud_features(number):
+    return {
+        "amount": 370.1 * number or None,
+        "new_account": number % 3 == 0,
+        "country": ["DE", " fr", 7][number % 3],
+    }
+
+
+def delivery_features(number):
+    return {"distance_km": 3.7 * number or None, "weight_kg": number % 11}
+
+
+@pytest.mark.parametrize("bad", [{"stray": 1}, {"placed": "noon"}])
+@pytest.mark.parametrize(
+    ("path", "model", "features"),
+    [
+        ("/score/fraud", handmade.fraud_model, fraud_features),
+        ("/predict/delivery", handmade.delivery_model, delivery_features),
+    ],
+)
+def test_a_long_batch_gives_each_order_the_reply_that_it_gets_alone(
+    make_settings, path, model, features, bad
+):
+    orders = [
+        {
+            "order_id": f"A-{number}",
+            "features": features(number) | {"placed": f"2027-01-04T{number % 24:02}:10"},
+        }
+        for number in range(130)
+    ]
+    orders[5]["features"] |= bad
+    with in_thread(make_settings(handmade.timed(model()))) as client:
+        together = client.post(f"{path}/batch", json={"items": orders}).json()["results"]
+        # A retry is worked out again from the record, one order at a time.
+        assert together == [client.post(path, json=order).json() for order in orders]
+    assert [place for place, result in enumerate(together) if "explanation" not in result] == [5]
 
 
 @pytest.mark.parametrize(

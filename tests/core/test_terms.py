@@ -32,12 +32,13 @@ AXES = [
     *(Knots(source, (-2.0, 0.0, 1.0, 50.0)) for source in SOURCES),
     Levels.one_each("c", ("DE", "FR", "2")),
     Levels(Plain("c"), ("DE", "FR", "2"), (2, 3, 3)),
+    Levels.one_each("c", ("2.0", "2", "True", "true")),
 ]
 
 amounts = (
     st.none() | st.sampled_from([-2.0, -1.0, 0.0, 1.0, 50.0]) | st.floats(-60, 60) | st.floats(-1e100, 1e100)
 )
-levels = st.sampled_from([None, "", "DE", " de", "FR", "2", "2.0", "Atlantis"])
+levels = st.sampled_from([None, "", "DE", " de", "FR", "2", "2.0", 2, 2.0, True, "Atlantis"])
 orders = st.lists(st.fixed_dictionaries({"a": amounts, "b": amounts, "c": levels}), min_size=1, max_size=8)
 seeded = settings(derandomize=True, deadline=None, max_examples=200)
 
@@ -53,7 +54,7 @@ def terms(draw):
 @given(terms(), orders)
 def test_one_row_and_many_rows_agree_also_after_storage(term, rows):
     one_by_one = list(map(term.scorer(), rows))
-    assert term.effects(columns_of(FEATURES, rows)) == pytest.approx(one_by_one, rel=1e-12, abs=1e-12)
+    assert term.effects(columns_of(FEATURES, rows)).tolist() == one_by_one
     assert list(map(from_plain(to_plain(term)).scorer(), rows)) == one_by_one
 
 
@@ -63,6 +64,7 @@ def test_explanations_sum_to_the_score(chosen, rows):
     model = Model("fraud", "logit", -1.5, FEATURES, tuple(chosen), Provenance("auto", "fraud", 1))
     columns = columns_of(FEATURES, rows)
     totals, contributions = model.totals(columns), model.contributions(columns)
+    assert Explainer(model).explain_all(rows) == list(map(Explainer(model).explain, rows))
     for index, row in enumerate(rows):
         explanation = Explainer(model).explain(row)
         rounding = 1e-12 * (1 + sum(abs(term.scorer()(row)) for term in chosen))

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from app.api.v2.messages import InferenceRequest, Input, read_request
@@ -16,7 +16,6 @@ def request(data, shape):
     return json.dumps({"inputs": [{"name": "x", "datatype": "FP64", "shape": shape, "data": data}]}).encode()
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.integers(), min_size=1, max_size=6))
 def test_every_number_is_read_exactly(numbers):
     _, (tensor,) = read_request(request(numbers, [len(numbers)]), None)

@@ -1,15 +1,10 @@
 import json
 import struct
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
-from app.core.axes import Knots
-from app.core.features import Feature
-from app.core.sources import Plain
-from app.core.terms import Curve
 from app.settings import Settings
 from app.storage import model_files
 from app.storage.records import records
@@ -243,14 +238,9 @@ def test_a_broken_body_is_refused(client):
 
 
 def test_missing_numbers_times_and_earlier_versions(make_settings):
-    plain = handmade.fraud_model()
-    amount, *others = plain.features
-    by_hour = Curve(Knots(Plain("order_hour"), (0.0, 23.0)), np.array([0.0, -1.0, 1.0]))
-    features = (replace(amount, missing_share=0.1), *others, Feature("order_hour", "number", "time"))
-    timed = replace(plain, features=features, terms=(*plain.terms, by_hour), time_column="placed")
     with in_thread(make_settings()):
         pass
-    with in_thread(make_settings(timed)) as client:
+    with in_thread(make_settings(handmade.timed(handmade.fraud_model()))) as client:
         times, zones = ["2027-01-04T23:30:00-07:00", "2027-01-04T01:00:00Z"], [None, "Asia/Kolkata"]
         expected = [
             probability(client, {"ordered_at": times[0]}, new_account=True),
