@@ -54,7 +54,7 @@ def export_decisions(
     """All that match, oldest first. If the export fails part of the way, the connection is broken off."""
     parts = export(runtime, query.search(runtime.settings.time_zone), query.format, caller.actor)
     headers = _PRIVATE | {"Content-Disposition": f'attachment; filename="decisions.{query.format}"'}
-    return StreamingResponse(_paced(parts), headers=headers, media_type=_MEDIA_TYPES[query.format])
+    return StreamingResponse(_paced(runtime, parts), headers=headers, media_type=_MEDIA_TYPES[query.format])
 
 
 @router.get("/decisions/{decision_id}", dependencies=_READ)
@@ -83,8 +83,8 @@ def _listed(runtime: Runtime, page: Page) -> dict[str, Any]:
     return {"decisions": stored_answers(runtime, page.records), "next_cursor": cursor_of(page.next)}
 
 
-async def _paced(parts: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Making a part holds the interpreter against checkout, so each is followed by as long a pause."""
+async def _paced(runtime: Runtime, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Making a part holds the interpreter against checkout, so each is followed by a pause."""
 
     def timed() -> tuple[bytes | None, float]:
         began = time.thread_time()
@@ -95,4 +95,4 @@ async def _paced(parts: Iterator[bytes]) -> AsyncIterator[bytes]:
         if part is None:
             return
         yield part
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(seconds * (3 if runtime.traffic.has_orders() else 1))

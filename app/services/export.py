@@ -2,7 +2,6 @@
 
 import csv
 import io
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -23,8 +22,6 @@ from app.storage.search import Search, find
 Format = Literal["csv", "jsonl"]
 
 _SLICE, _THIN_SLICE = 100, 20
-# An export shares its worker with checkout, so it rests after a slice during which an order came.
-_REST_A_SECOND = 3
 
 # Each CSV column, and the way to its value within a stored answer.
 _COLUMNS: dict[str, tuple[str, ...]] = {
@@ -53,14 +50,10 @@ def export(runtime: Runtime, search: Search, form: Format, actor: str) -> Iterat
 def _slices(runtime: Runtime, search: Search) -> Iterator[list[Reply]]:
     after = None
     while True:
-        began, worked = clock.now(), time.thread_time()
         with runtime.database.read() as connection:
             size = _THIN_SLICE if runtime.traffic.has_orders() else _SLICE
             page = find(connection, search, size, after, oldest_first=True)
-        answers = stored_answers(runtime, page.records)
-        if runtime.traffic.last_order_at > began:
-            time.sleep(_REST_A_SECOND * (time.thread_time() - worked))
-        yield answers
+        yield stored_answers(runtime, page.records)
         if (after := page.next) is None:
             return
 
