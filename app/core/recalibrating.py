@@ -35,7 +35,8 @@ _ARRIVALS_IN_A_HALF_LIFE = 80
 # Past this share of old parcels with no arrival, silence says more about reporting than about lateness.
 _MOST_UNREPORTED = 0.25
 _FEWEST_OLD = 30
-_TREND_AT = (0.3, 0.5, 0.7, 0.8, 0.9)
+# The quicker half of the parcels brings the freshest news, with the least noise.
+_TREND_AT = (0.1, 0.2, 0.3, 0.4, 0.5)
 # A larger gap, as a log ratio, comes from a jump and not from a trend, and would overshoot.
 _LARGEST_LAG = 0.15
 # More than 1, since even the newest arrivals were ordered some time ago.
