@@ -19,6 +19,9 @@ from app.services.stored_answers import stored_answers
 from app.storage import review_queue
 from app.storage.search import Page, find
 
+# How many times as long as it works an export pauses, while single orders are coming.
+_PAUSE_BESIDE_ORDERS = 3
+
 router = APIRouter(tags=["record"])
 _READ = [allow("read_decisions")]
 
@@ -95,4 +98,4 @@ async def _paced(runtime: Runtime, parts: Iterator[bytes]) -> AsyncIterator[byte
         if part is None:
             return
         yield part
-        await asyncio.sleep(seconds * (3 if runtime.traffic.has_orders() else 1))
+        await asyncio.sleep(seconds * (_PAUSE_BESIDE_ORDERS if runtime.traffic.has_orders() else 1))

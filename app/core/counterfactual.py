@@ -57,7 +57,7 @@ def nearest_changes(
 ) -> list[Change]:
     """One change for each feature that has one, nearest first. None helps an approved or blocked order."""
     explainer = Explainer(model)
-    order = _Order(explainer, policy, {**explainer.blank, **row}, order_value)
+    order = _Order(explainer, policy, explainer.row(row, {}), order_value)
     verdict = policy.decide(order.probability(order.row), order.row, customer_id, identifiers, order_value)
     if verdict.decision == "approve" or verdict.decided_by == "block_list":
         return []

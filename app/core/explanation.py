@@ -1,4 +1,4 @@
-"""Scores one order and explains it, from the same lookups, so that the two cannot disagree."""
+"""Scores an order and explains it, from the same lookups, so that the two cannot disagree."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -34,12 +34,12 @@ class Explanation:
 
 
 class Explainer:
-    """A model laid out for one order at a time. Rows must name every feature: start from `blank`."""
+    """A model laid out for explaining. Rows must name every feature, as those of `row` do."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.names = [feature.name for feature in model.features]
-        self.blank: dict[str, object] = dict.fromkeys(self.names)
+        self._blank: dict[str, object] = dict.fromkeys(self.names)
         self._spoken = list(map(spoken, self.names))
         places = {name: place for place, name in enumerate(self.names)}
         owners = [(term, [places[name] for name in term.features]) for term in model.terms]
@@ -56,13 +56,16 @@ class Explainer:
         ]
         self._categories = [(f.name, f.knows) for f in model.request_features if f.kind == "category"]
 
+    def row(self, sent: Row, derived: Row) -> Row:
+        return {**self._blank, **sent, **derived}
+
     def explain(self, row: Row) -> Explanation:
         return self._add_up(self._one_row_terms, row)
 
     def explain_all(self, rows: Sequence[Row]) -> list[Explanation]:
         """As `explain`, to the last digit, and quicker from about a hundred rows."""
 
-        def by_row(columns: list[float]) -> Any:
+        def by_row(columns: list[Any]) -> Any:
             table = np.empty((len(rows), len(columns)))
             for place, column in enumerate(columns):
                 table[:, place] = column

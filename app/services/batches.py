@@ -68,13 +68,13 @@ def _decided(
 def _explanations(
     runtime: Runtime, deployed: Deployed[Model], orders: Iterable[Order], instants: range
 ) -> Iterable[Explanation | None]:
-    """None where each order must be explained by itself."""
+    """All None if the orders are few, need counting or include a bad time: `decide` then explains each."""
     model, zone = deployed.model, runtime.settings.time_zone
     if model.counters or len(instants) < _FEWEST_EXPLAINED_TOGETHER:
         return repeat(None)
     try:
         rows = [
-            order["features"] | calendar_features(order, model, at, zone)
+            deployed.explainer.row(order["features"], calendar_features(order, model, at, zone))
             for order, at in zip(orders, instants, strict=True)
         ]
     except InvalidInput:

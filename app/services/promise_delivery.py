@@ -114,7 +114,7 @@ def _predict(terms: Terms, order: Order, at: int, explanation: Explanation | Non
     model, explainer = terms.deployed.model, terms.deployed.explainer
     ordered = order_time(order, model, at, terms.shop_zone)
     derived = calendar_row(ordered) if model.time_column else {}
-    row = {**explainer.blank, **order["features"], **derived}
+    row = explainer.row(order["features"], derived)
     explanation = explanation or explainer.explain(row)
     estimate = answer(model.link, explanation.total)
     spread = terms.calibration.spread(estimate, row) if terms.calibration else None

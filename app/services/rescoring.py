@@ -66,7 +66,7 @@ class _Rescorer:
             calendar = calendar_features(order, self._model, past.at, self._zone)
         except InvalidInput:
             return None
-        row = self._explainer.blank | features | calendar | self._counts(past, order, answered_by)
+        row = self._explainer.row(features, calendar | self._counts(past, order, answered_by))
         return answer(self._model.link, self._explainer.explain(row).total)
 
     def _counts(self, past: PastOrder, order: Order, answered_by: Model) -> dict[str, Any]:

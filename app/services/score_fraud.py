@@ -120,7 +120,7 @@ def _score(
     explanation: Explanation | None = None,
 ) -> _Scored:
     explainer = deployed.explainer
-    row = {**explainer.blank, **order["features"], **derived}
+    row = explainer.row(order["features"], derived)
     explanation = explanation or explainer.explain(row)
     probability = answer("logit", explanation.total)
     verdict = versioned.policy.decide(

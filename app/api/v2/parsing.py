@@ -3,6 +3,7 @@
 Making a Python object of each number would take longer than all the scoring.
 """
 
+from codecs import BOM_UTF8
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -15,8 +16,10 @@ from pydantic_core import from_json
 from app.api.v2.tensors import MOST_TENSORS
 from app.core.card_numbers import SHORTEST
 from app.core.columns import Floats
-from app.errors import Malformed
+from app.errors import Malformed, TooLarge
 
+# An empty list takes thirty times the room of its text.
+MOST_LISTS = 4_000_000
 # In a shorter text there are too few numbers to repay the set-up.
 _SHORTEST_TEXT = 16_000
 # simdjson counts an array's elements only up to 2**24 - 1, and would write the rest past the end of its
@@ -30,13 +33,16 @@ _INPUT_FIELDS = ("name", "shape", "datatype", "parameters", "data")
 
 
 def parsed(text: bytes) -> object:
+    text = text.removeprefix(BOM_UTF8)
+    if len(text) > MOST_LISTS and _count(text, "[") + _count(text, "{") > MOST_LISTS:
+        raise TooLarge(
+            f"A request holds at most {MOST_LISTS:,} lists and objects: send each tensor's data flat."
+        )
     if _SHORTEST_TEXT <= len(text) < _TOO_LONG:
         with suppress(ValueError, orjson.JSONEncodeError):
             document = simdjson.Parser().parse(text)
             request = _fields(document, _REQUEST_FIELDS)
-            # An array of numbers swallows a stray list among them, which must be there to be refused.
-            is_whole = _brackets(orjson.dumps(request, default=_empty_rows)) == _brackets(text)
-            return request if is_whole else _plain(document)
+            return request if _has_every_list(request, text) else _plain(document)
     try:
         return from_json(text)  # It also reads NaN and 1e999, which are then refused by name.
     except ValueError as error:
@@ -44,7 +50,8 @@ def parsed(text: bytes) -> object:
 
 
 def _fields(node: object, names: tuple[str, ...]) -> object:
-    if not isinstance(node, simdjson.Object):
+    # Of two fields with one name, simdjson would look up the first, where other parsers keep the last.
+    if not isinstance(node, simdjson.Object) or len(set(node)) < len(node):
         return _plain(node)
     return {name: _field(name, node[name]) for name in names if name in node}
 
@@ -70,9 +77,16 @@ def _numbers(data: Any) -> Floats | None:
     return None
 
 
-def _brackets(text: bytes) -> int:
+def _has_every_list(request: object, text: bytes) -> bool:
+    """An array of numbers swallows a stray list among them, which must be there to be refused."""
+    if b"\\" in text and rb"\u005" in text:  # An escaped bracket would upset the count.
+        return False
+    return _count(orjson.dumps(request, default=_empty_rows), "[") == _count(text, "[")
+
+
+def _count(text: bytes, mark: str) -> int:
     """Ten times as quick as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("[")))
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(mark)))
 
 
 def _empty_rows(numbers: Floats) -> list[list[float]]:

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.api.v2.messages import InferenceRequest, Input, read_request
-from app.api.v2.parsing import parsed
-from app.errors import InvalidInput
+from app.api.v2.parsing import MOST_LISTS, parsed
+from app.errors import InvalidInput, TooLarge
 
 pytestmark = pytest.mark.usefixtures("as_a_long_body")
 
@@ -53,6 +53,25 @@ def test_rows_that_do_not_fit_the_shape_are_refused(data, shape):
 def test_an_empty_row_does_not_make_room_for_a_long_one():
     _, (tensor,) = read_request(request([1, [2, 3], []], [3]), None)
     assert (tensor.values(0), tensor.numbers()) == ([1, [2, 3], []], None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rb'{"id": "\u005b", "inputs": [{"data": [1, [2]]}]}',
+        b'{"id": "a", "id": "b", "inputs": [{"name": "x", "name": "y"}]}',
+        b'\xef\xbb\xbf{"id": "a"}',
+        b"\xef\xbb\xbf[Infinity]",
+    ],
+)
+def test_odd_json_is_read_as_python_reads_it(text):
+    assert parsed(text) == json.loads(text)
+
+
+@pytest.mark.parametrize("empty", [b"[],", b"{},"])
+def test_countless_lists_are_refused_before_they_are_made(empty):
+    with pytest.raises(TooLarge, match="lists and objects"):
+        parsed(b"[" + empty * MOST_LISTS + b"0]")
 
 
 def test_a_list_longer_than_simdjson_can_count_is_read_whole():
