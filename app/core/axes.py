@@ -24,6 +24,8 @@ Locator = Callable[[Row], Place]
 Touch = tuple[Ints, Floats]
 
 _AT_MISSING: Place = (MISSING, 1.0, 0.0)
+# Within these, comparing each value with every knot is several times as quick as a binary search.
+_MOST_KNOTS_COMPARED, _FEWEST_ROWS_COMPARED = 64, 1000
 
 
 @stored("line")
@@ -83,11 +85,19 @@ class Knots:
 
         return locate
 
+    def passed(self, values: Floats) -> Ints:
+        """How many knots lie at or below each value. For NaN it is either none or all."""
+        knots = np.array(self.knots)
+        if len(knots) > _MOST_KNOTS_COMPARED or len(values) < _FEWEST_ROWS_COMPARED:
+            return knots.searchsorted(values, "right")
+        counts: Ints = np.add.reduce((values >= knots[:, None]).view(np.uint8), 0, np.uint8)
+        return counts.astype(np.intp)
+
     def touches(self, columns: Columns) -> list[Touch]:
         knots = np.array(self.knots)
         values = np.clip(numbers(self.source.column(columns)), knots[0], knots[-1])
         missing = np.isnan(values)
-        slots = np.minimum(np.searchsorted(knots, values, side="right"), len(knots) - 1)
+        slots = np.minimum(self.passed(values), len(knots) - 1)
         left = knots[slots - 1]
         along = (values - left) / (knots[slots] - left)
         slots[missing], along[missing] = MISSING, 0.0

@@ -90,7 +90,7 @@ class Curve(_Table):
         if isinstance(self.axis, Knots):
             values = numbers(self.axis.source.column(columns))
             # np.interp would round otherwise on processors that fuse a multiplication with an addition.
-            left, height, slope = self._pieces.take(self._pieces[0, 1:].searchsorted(values, "right"), axis=1)
+            left, height, slope = self._pieces.take(self.axis.passed(values), axis=1)
             curve: Floats = slope * (values - left) + height
             return np.where(np.isnan(values), self.table[MISSING], curve)
         return _total([weights * self.table[slots] for slots, weights in self.axis.touches(columns)])

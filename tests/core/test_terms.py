@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.core.axes import Knots, Levels, Line
+from app.core.columns import take
 from app.core.explanation import Explainer
 from app.core.features import Feature, columns_of
 from app.core.model import Model
@@ -77,3 +78,10 @@ def test_explanations_sum_to_the_score(chosen, rows):
 def test_a_curve_is_straight_between_knots_and_flat_past_them():
     effect = Curve(Knots(Plain("a"), (0.0, 10.0, 20.0)), np.array([9.0, 1.0, 3.0, -1.0])).scorer()
     assert [effect({"a": a}) for a in (None, -5, 0, 5, 10, 15, 20, 1e9)] == [9, 1, 1, 2, 3, 1, -1, -1]
+
+
+@seeded
+@given(terms(), orders)
+def test_a_long_column_gives_what_a_short_one_does(term, rows):
+    columns, repeated = columns_of(FEATURES, rows), np.arange(1500) % len(rows)
+    assert term.effects(take(columns, repeated)).tolist() == term.effects(columns)[repeated].tolist()
