@@ -131,7 +131,7 @@ class Levels:
 
     def slot_of(self, level: object) -> int:
         slots = self._slot_by_spelling
-        return slots[level] if level in slots else slots.get(level_key(level), OTHER)
+        return slots.get(level_key(level), OTHER) if (slot := slots.get(level)) is None else slot
 
     def locator(self) -> Locator:
         feature, slot_of, known = self.source.feature, self.slot_of, self._slot_by_spelling.get
@@ -139,7 +139,7 @@ class Levels:
 
     def touches(self, columns: Columns) -> list[Touch]:
         column = coded(self.source.column(columns))
-        return [(column.spread(map(self.slot_of, column.labels), MISSING), np.ones(len(column)))]
+        return [(column.mapped(self.slot_of, MISSING), np.ones(len(column)))]
 
 
 Axis = Line | Knots | Levels

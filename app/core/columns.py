@@ -1,7 +1,7 @@
 """The two shapes in which a model meets data: one row of Python values, or columns of arrays."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -51,6 +51,14 @@ class Coded:
     def spread(self, by_label: Iterable[float], missing: float) -> NDArray[Any]:
         """Each row's value, given one value for each label."""
         values: NDArray[Any] = np.array([*by_label, missing])[self.codes]
+        return values
+
+    def mapped(self, value_of: Callable[[str], float], missing: float) -> NDArray[Any]:
+        """As `spread`. A slice of a wide category holds few of its labels, so only those are looked up."""
+        present = np.flatnonzero(np.bincount(self.codes + 1)[1:])
+        by_label = np.full(len(self.labels) + 1, missing)
+        by_label[present] = list(map(value_of, map(self.labels.__getitem__, present.tolist())))
+        values: NDArray[Any] = by_label[self.codes]
         return values
 
 

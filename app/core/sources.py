@@ -187,12 +187,8 @@ class Relative:
         return lambda row: _quotient(amount(row), usual_of(row[category]))
 
     def column(self, columns: Columns) -> Floats:
-        # A slice of a wide category holds few of its labels, so only those are looked up.
-        levels = coded(columns[self.category])
-        present = np.flatnonzero(np.bincount(levels.codes + 1)[1:])
-        usual = np.full(len(levels.labels) + 1, np.nan)
-        usual[present] = [self._usual_of(levels.labels[code]) or np.nan for code in present.tolist()]
-        return _quotients(numbers(self.amount.column(columns)), usual[levels.codes])
+        usual = coded(columns[self.category]).mapped(lambda level: self._usual_of(level) or np.nan, np.nan)
+        return _quotients(numbers(self.amount.column(columns)), usual)
 
 
 Source = Plain | Log | Square | Above | Ratio | Difference | Relative
