@@ -6,7 +6,7 @@ route is a function from the body's JSON to the reply's. Everything else goes on
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
@@ -17,7 +17,7 @@ from starlette.types import Message, Receive, Scope, Send
 from app.api import problems
 from app.api.access import is_public, known_caller, new_caller, require
 from app.api.bodies import MEBIBYTE, Headers, LimitedBody, read_body
-from app.core.roles import Permission
+from app.core.roles import Caller, Permission
 from app.errors import Unavailable
 from app.logs import log
 from app.services.runtime import Runtime
@@ -31,6 +31,9 @@ MOST_SLOW_IN_FLIGHT = 128
 
 _CURL_DEFAULT = b"application/x-www-form-urlencoded"
 _JSON = (b"content-type", b"application/json")
+
+# A status, headers and a body.
+WholeReply = tuple[int, Sequence[tuple[bytes, bytes]], bytes]
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,22 @@ class Gateway(FastAPI):
     _in_flight = 0
     _slow_in_flight = 0
 
+    async def answer_whole(self, path: str, headers: Headers, body: bytes) -> WholeReply:
+        """A request to a direct route whose plain body has come already: see `wire.py`."""
+        began, direct = perf_counter(), self.direct[path]
+        self._in_flight += 1
+        try:
+            require(await self._admitted(headers), direct.permission)
+            body = await direct.answer(self.runtime, body)
+            reply: WholeReply = 200, _headers_of(body), body
+        except Exception as error:
+            response = problems.respond(error, path)
+            reply = response.status_code, response.raw_headers, bytes(response.body)
+        finally:
+            self._in_flight -= 1
+        self._count("POST", path, reply[0], began)
+        return reply
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await super().__call__(scope, receive, send)
@@ -71,15 +90,11 @@ class Gateway(FastAPI):
         self._in_flight += 1
         try:
             if direct or not is_public(path):
-                if self._in_flight > MOST_IN_FLIGHT:
-                    raise Unavailable("The service is overloaded.")
-                key = headers.get(b"authorization", b"")
-                scope["caller"] = known_caller(self.runtime, key) or await new_caller(self.runtime, key)
+                scope["caller"] = await self._admitted(headers)
             if direct:
                 require(scope["caller"], direct.permission)
                 body = await direct.answer(self.runtime, await read_body(receive, headers, BODY_LIMIT))
-                length = (b"content-length", b"%d" % len(body))
-                await send({"type": "http.response.start", "status": 200, "headers": (_JSON, length)})
+                await send({"type": "http.response.start", "status": 200, "headers": _headers_of(body)})
                 await send({"type": "http.response.body", "body": body})
                 status = 200
             else:
@@ -91,19 +106,22 @@ class Gateway(FastAPI):
         finally:
             self._in_flight -= 1
         # A route's pattern is a bounded label, and holds no identifier as a path may.
-        route = path if direct else getattr(scope.get("route"), "path", "other")
+        self._count(
+            scope["method"], path if direct else getattr(scope.get("route"), "path", "other"), status, began
+        )
+
+    async def _admitted(self, headers: Headers) -> Caller:
+        if self._in_flight > MOST_IN_FLIGHT:
+            raise Unavailable("The service is overloaded.")
+        key = headers.get(b"authorization", b"")
+        return known_caller(self.runtime, key) or await new_caller(self.runtime, key)
+
+    def _count(self, method: str, route: str, status: int, began: float) -> None:
         seconds = perf_counter() - began
         self.runtime.traffic.count(route, status, seconds)
-        if status != 200 or not direct:
-            level = logging.INFO if status >= 400 or scope["method"] != "GET" else logging.DEBUG
-            log(
-                "request",
-                level,
-                method=scope["method"],
-                route=route,
-                status=status,
-                ms=round(1000 * seconds, 2),
-            )
+        if status != 200 or route not in self.direct:
+            level = logging.INFO if status >= 400 or method != "GET" else logging.DEBUG
+            log("request", level, method=method, route=route, status=status, ms=round(1000 * seconds, 2))
 
     async def _pass_on(self, scope: Scope, headers: Headers, receive: Receive, send: Send) -> int:
         status = 500
@@ -141,3 +159,7 @@ class Gateway(FastAPI):
         if path.startswith("/train") and headers.get(b"content-type", b"").startswith(b"multipart/"):
             return self.runtime.settings.upload_megabytes * MEBIBYTE
         return BULK_LIMIT if path.endswith("/batch") or path.startswith(_BULK_PATHS) else BODY_LIMIT
+
+
+def _headers_of(body: bytes) -> Sequence[tuple[bytes, bytes]]:
+    return _JSON, (b"content-length", b"%d" % len(body))

@@ -1,7 +1,7 @@
 """A short way through uvicorn for checkout's usual request: a small POST on a connection that stays open.
 
 Uvicorn's own way allows for streams, pipelining and upgrades, and costs as much as scoring an order.
-Here the application is called only once the whole body has come, so it never hears of a request that
+Here the gateway is called without ASGI, once the whole body has come, so it never hears of a request that
 was abandoned halfway, and the reply leaves as one packet. Any unusual request is left to uvicorn.
 """
 
@@ -13,8 +13,9 @@ from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 
 from app.api.answers import DIRECT
+from app.api.bodies import Headers
 
-_UNUSUAL_HEADERS = frozenset((b"expect", b"transfer-encoding", b"upgrade"))
+_UNUSUAL_HEADERS = frozenset((b"content-encoding", b"expect", b"transfer-encoding", b"upgrade"))
 
 
 class ShortWay(HttpToolsProtocol):
@@ -35,8 +36,7 @@ class ShortWay(HttpToolsProtocol):
             and not self.flow.write_paused
             and self.deadline == math.inf
         ):
-            self.scope["method"], self.scope["path"] = "POST", path
-            self.cycle = _Exchange(self)
+            self.cycle = _Exchange(self, path, headers)
         else:
             super().on_headers_complete()
 
@@ -61,30 +61,25 @@ class ShortWay(HttpToolsProtocol):
 
 
 class _Exchange(RequestResponseCycle):
-    """A whole request, and a reply in two messages whose headers are our own and state its length."""
+    """A whole request and its reply, with as much of uvicorn's state as the protocol looks at."""
 
     message_event = asyncio.Event()  # Uvicorn sets it, and nothing waits for it.
+    keep_alive = True
+    disconnected = response_started = response_complete = False
 
-    def __init__(self, protocol: ShortWay) -> None:
-        self.scope, self.transport, self.logger = protocol.scope, protocol.transport, protocol.logger
-        self.default_headers = protocol.server_state.default_headers
-        self.on_response = protocol.on_exchange_complete
-        self.body, self.keep_alive = bytearray(), True
-        self.disconnected = self.response_started = self.response_complete = False
+    def __init__(self, protocol: ShortWay, path: str, headers: Headers) -> None:
+        self._protocol, self._path, self._headers, self.body = protocol, path, headers, bytearray()
 
-    async def receive(self) -> Any:
-        return {"type": "http.request", "body": self.body}
-
-    async def send(self, message: Any) -> None:
-        if not self.response_started:
-            self.response_started, self._start = True, message
+    async def run_asgi(self, app: Any) -> None:
+        status, headers, body = await app.answer_whole(self._path, self._headers, bytes(self.body))
+        self.response_started = self.response_complete = True
+        protocol = self._protocol
+        del self._protocol  # It holds this exchange, and a cycle would outlive the connection.
+        if protocol.transport.is_closing():
             return
-        self.response_complete = True
-        if self.transport.is_closing():
-            return
-        headers = b"\r\n".join(map(b": ".join, (*self.default_headers, *self._start["headers"])))
+        lines = b"\r\n".join(map(b": ".join, (*protocol.server_state.default_headers, *headers)))
         end = b"\r\n\r\n" if self.keep_alive else b"\r\nconnection: close\r\n\r\n"
-        self.transport.write(b"".join((STATUS_LINE[self._start["status"]], headers, end, message["body"])))
+        protocol.transport.write(b"".join((STATUS_LINE[status], lines, end, body)))
         if not self.keep_alive:
-            self.transport.close()
-        self.on_response()
+            protocol.transport.close()
+        protocol.on_exchange_complete()
