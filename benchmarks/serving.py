@@ -4,6 +4,7 @@ import argparse
 import math
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -23,6 +24,9 @@ from benchmarks.serving_peers import FASTAPI, MLSERVER, PEERS, tensor_body
 FRAUD, DELIVERY, INFER = "/score/fraud", "/predict/delivery", "/v2/models/fraud/infer"
 _BATCH = 1000
 _QUIET = f"{FRAUD} between chores, 32"
+# Some seconds after a large process ends, a virtual machine stalls while the host takes its memory back.
+# That must not count against the next case.
+_AFTERMATH = 4
 
 Case = Callable[[], Load]
 
@@ -139,7 +143,9 @@ def _chores(models: Models) -> dict[str, Chore]:
 
 def _beside(server: Server, chore: Chore, case: Case) -> Load:
     with _repeating(server, chore):
-        return case()
+        load = case()
+    time.sleep(_AFTERMATH)
+    return load
 
 
 @contextmanager
