@@ -70,7 +70,7 @@ def measure(model: Model, columns: Columns, refused: Mapping[str, int]) -> tuple
 
 def _groups(feature: Feature, column: Column, training_rows: int, refused: int) -> list[_Group]:
     if isinstance(column, Coded):
-        blank = column.spread((not level_key(label) for label in column.labels), True).astype(bool)
+        blank = column.mapped(lambda label: not level_key(label), True).astype(bool)
         groups = _levels(feature, column[~blank], training_rows)
     else:
         blank = np.isnan(column)

@@ -141,7 +141,7 @@ class Calibration:
         if self.segment:
             own = {level: np.interp(coverage, self.coverages, t) for level, t in self.table_by_level.items()}
             column = coded(columns[self.segment])
-            errors = column.spread((own.get(level_key(label), pooled) for label in column.labels), pooled)
+            errors = column.mapped(lambda label: own.get(level_key(label), pooled), pooled)
         positions = log_scale(estimates, self.offset)
         shifts, stretches = self.bands.at_each(positions)
         return np.maximum(answers("log", positions + shifts + stretches * errors) - self.offset, 0.0)
