@@ -26,7 +26,7 @@ def _quotient(top: float | None, bottom: float | None) -> float | None:
     return quotient if abs(quotient) <= LARGEST_NUMBER else None
 
 
-def _quotients(top: Floats, bottom: Floats) -> Floats:
+def quotients(top: Floats, bottom: Floats) -> Floats:
     with np.errstate(all="ignore"):
         quotient = top / bottom
     return np.where(np.abs(quotient) <= LARGEST_NUMBER, quotient, np.nan)
@@ -130,7 +130,7 @@ class Ratio:
         return lambda row: _quotient(row[top], row[bottom])
 
     def column(self, columns: Columns) -> Floats:
-        return _quotients(numbers(columns[self.top]), numbers(columns[self.bottom]))
+        return quotients(numbers(columns[self.top]), numbers(columns[self.bottom]))
 
 
 @stored("difference")
@@ -188,7 +188,7 @@ class Relative:
 
     def column(self, columns: Columns) -> Floats:
         usual = coded(columns[self.category]).mapped(lambda level: self._usual_of(level) or np.nan, np.nan)
-        return _quotients(numbers(self.amount.column(columns)), usual)
+        return quotients(numbers(self.amount.column(columns)), usual)
 
 
 Source = Plain | Log | Square | Above | Ratio | Difference | Relative

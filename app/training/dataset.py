@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from app.core.columns import Floats, numbers
+from app.core.columns import Floats, Ints, numbers
 from app.core.features import Feature
 from app.core.order_time import HOUR, WEEKDAY
 from app.core.phrases import figure
@@ -61,7 +62,8 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
         census.add(rows, examples)
     else:
         dropped = Ledger(intake.file_names)
-        spool = _sweep(intake.spool, lambda rows: _usable(rows, roles, target, dropped), census, progress)
+        usable = partial(_usable, roles=roles, target=target, dropped=dropped)
+        spool = _sweep(intake.spool, usable, intake.sample.positions, census, progress)
 
     features = tuple(tally.feature(examples.columns[tally.name]) for tally in tallies)
     findings = (*screened, *dropped.findings("rows dropped", DROPPED), *census.findings(target))
@@ -72,15 +74,20 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
 
 
 def _sweep(
-    read: Spool[Rows], usable: Callable[[Rows], tuple[Rows, Examples]], census: _Census, progress: Progress
+    read: Spool[Rows],
+    usable: Callable[[Rows], tuple[Rows, Examples]],
+    drawn: Ints,
+    census: _Census,
+    progress: Progress,
 ) -> Spool[Examples]:
     """Counts every row of a large table, and parks it again in the form that a fit reads."""
     spool: Spool[Examples] = Spool()
     for done, (rows, examples) in enumerate(map(usable, read)):
         if len(rows):
             census.add(rows, examples)
+        parked = replace(_narrowed(examples, census.tallies), drawn=np.isin(rows.positions, drawn))
         for start in range(0, len(rows), _CHUNK_ROWS):
-            spool.append(_narrowed(examples, census.tallies)[start : start + _CHUNK_ROWS])
+            spool.append(parked[start : start + _CHUNK_ROWS])
         progress("Checking every row", done / len(read))
     read.close()
     return spool

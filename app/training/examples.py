@@ -21,6 +21,8 @@ class Examples:
     times: Floats | None = None
     # False for a parcel still on its way, whose target means "at least this long".
     arrived: Bools | None = None
+    # In the chunks of a large table, true for the rows that its sample holds.
+    drawn: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -36,6 +38,7 @@ class Examples:
             self.weights[rows],
             None if self.times is None else self.times[rows],
             None if self.arrived is None else self.arrived[rows],
+            None if self.drawn is None else self.drawn[rows],
         )
 
 

@@ -6,9 +6,11 @@ import polars as pl
 import pytest
 from distributed import Client, LocalCluster
 
+from app.core.sources import Relative
 from app.training import cluster, intake, spool
 from app.training.train import train
 from app.training_options import TrainingOptions
+from tests.training.learning.fitting import columns_from
 from tests.training.runs import findings, fit, orders, parcels, weights_of
 
 COUNT = 6_000
@@ -75,6 +77,26 @@ def test_a_file_sorted_by_its_label_trains(tmp_path, request):
     whole = fit(tmp_path, table)
     request.getfixturevalue("small_sample")
     assert weights_of(in_parts(tmp_path, table, mode="linear")) == pytest.approx(weights_of(whole), abs=1e-6)
+
+
+def test_rows_outside_the_sample_are_set_against_the_whole_usual(tmp_path, small_sample):
+    """Were they left out of a median that never held them, only frauds would have a usual price."""
+    rng = np.random.default_rng(0)
+    list_price = rng.lognormal(3, 1.5, 1_500)
+
+    def sales():
+        product, fraud = rng.integers(0, 1_500, COUNT), rng.random(COUNT) < 0.2
+        markup = np.where(fraud, 2.0, 1) * rng.lognormal(0, 0.3, COUNT)
+        return {"product": product.astype(str), "price": list_price[product] * markup}, fraud
+
+    (old, fraud), (new, truth) = sales(), sales()
+    table = pl.DataFrame(old | {"fraud": fraud})
+    model = in_parts(tmp_path, table, mode="auto", categorical=["product"])
+    (source,) = {a.source for term in model.terms for a in term.axes if isinstance(a.source, Relative)}
+    known = np.isin(new["product"], source.levels)
+    predicted = model.predict(columns_from(new))
+    for rows in (known, ~known):
+        assert predicted[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.03)
 
 
 @pytest.mark.parametrize("mode", ["auto", "linear"])

@@ -2,7 +2,8 @@
 
 linear, remedies, descent      linear mode
 auto, search, drift, sampling  auto mode's steps
-derived, crosses, screening    which terms are worth trying
+derived, usual, crosses,       which terms are worth trying
+  screening
 grids, priors, drafting,       tables, their smoothness and their weights
   smoothing, polishing, hedging
 purifying, centring            from weights to readable terms

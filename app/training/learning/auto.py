@@ -24,6 +24,7 @@ from app.training.learning.recipe import Learned, Recipe
 from app.training.learning.sampling import WeighedChunks, Weighing, split, thinned
 from app.training.learning.search import Search, held_out_losses, holds_later
 from app.training.learning.smoothing import Draft, Fit, smooth
+from app.training.learning.usual import as_served, with_counted
 
 # Terms are chosen, and their smoothness set, on at most this many rows. The weights use every row.
 _ROWS_TO_CHOOSE_ON = 30_000
@@ -57,7 +58,8 @@ def _choose(recipe: Recipe, features: Sequence[Feature], examples: Examples, pro
     features = [*features, drift.CLOCK] if weighing.clock else features
     drafter = Drafter(features, rows, wishes, fraud, _KNOTS_TO_CHOOSE_WITH)
     start = drafter.first_draft(wishes.starting_shapes(features))
-    draft = Search(drafter, held_out, examples.columns, recipe.max_crosses).run(start, progress)
+    every_row = with_counted(examples, fraud).columns
+    draft = Search(drafter, held_out, every_row, recipe.max_crosses).run(start, progress)
     return Choice(recipe, draft, _half_life(draft, rows, held_out, fraud) if weighing.clock else None)
 
 
@@ -97,11 +99,10 @@ def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks
         draft = hedged(draft, wishes.starting_shapes(fitted), rows)
 
     # The average row is the average by the user's own weights.
-    plain = Weighing((1.0, 1.0), weighing.clock, None)
+    plain = Weighing(fraud, (1.0, 1.0), weighing.clock, None)
     tables = [part.block.table(part.weights) for part in draft.parts]
-    blocks, tables = purified(
-        draft.design.blocks, tables, plain(thinned(examples, False, _ROWS_TO_SMOOTH_ON)[0])
-    )
+    blocks = list(map(as_served, draft.design.blocks))
+    blocks, tables = purified(blocks, tables, plain(thinned(examples, False, _ROWS_TO_SMOOTH_ON)[0]))
     masses = cell_masses(blocks, plain(examples), None if chunks is None else WeighedChunks(chunks, plain))
     baseline, terms = centred(draft.intercept - weighing.log_odds_shift, blocks, tables, masses)
     shift = sum(

@@ -6,17 +6,17 @@ from itertools import combinations
 
 import numpy as np
 
-from app.core.axes import OTHER, Axis, Knots, Levels
+from app.core.axes import Axis, Knots, Levels
 from app.core.columns import Columns, Floats, Ints, numbers
-from app.core.sources import Difference, Plain, Ratio, Relative, Source
+from app.core.sources import Difference, Plain, Ratio, Source
 from app.training.learning.priors import cross_kernel
 from app.training.learning.screening import PATTERNS, Candidate, Screen, Singles, rough_score
+from app.training.learning.usual import relatives
 
 _MOST_AMOUNTS = 24
 _MOST_CATEGORIES = 4
 _MOST_RELATIVE_AMOUNTS = 5
 _BINS = 20
-_FEWEST_FOR_USUAL = 2
 
 
 class DerivedNumbers:
@@ -25,7 +25,7 @@ class DerivedNumbers:
     def __init__(self, axes: Sequence[Axis], columns: Columns, every_row: Columns, screen: Screen) -> None:
         """`axes` are the plain columns', strongest first.
 
-        What is usual comes from `every_row`: in a sample that favours fraud, having a usual would be a clue.
+        What is usual comes from `every_row`, of which `columns` may be only a sample.
         """
         self._columns, self._bins = columns, dict[Source, Ints]()
         # Bins are equal in curvature, not in rows, so that they are fine where the answer is in doubt.
@@ -85,25 +85,6 @@ def _pairs(amounts: Sequence[str], columns: Columns) -> Iterator[Source]:
             yield Ratio(top, bottom)
         if 1 / 4 < sizes[top] / sizes[bottom] < 4:
             yield Difference(top, bottom)
-
-
-def relatives(
-    amounts: Sequence[Plain | Ratio], categories: Sequence[Levels], columns: Columns
-) -> Iterator[Relative]:
-    """Each amount against its median in each level that has enough rows."""
-    slots_of = [category.touches(columns)[0][0] for category in categories]
-    for amount in amounts if categories else ():
-        values = numbers(amount.column(columns))
-        rising = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-        for category, slots in zip(categories, slots_of, strict=True):
-            narrow = slots[rising].astype(np.min_scalar_type(category.size))
-            grouped = values[rising[np.argsort(narrow, kind="stable")]]
-            counts = np.bincount(narrow, minlength=category.size)
-            known = np.flatnonzero((counts >= _FEWEST_FOR_USUAL) & (np.arange(category.size) > OTHER))
-            starts, counts = (counts.cumsum() - counts)[known], counts[known]
-            medians = (grouped[starts + (counts - 1) // 2] + grouped[starts + counts // 2]) / 2
-            levels = tuple(category.levels[slot - OTHER - 1] for slot in known[medians > 0])
-            yield Relative(amount, category.source.feature, levels, tuple(medians[medians > 0].tolist()))
 
 
 def _is_positive(values: Floats) -> bool:

@@ -13,12 +13,12 @@ from app.core.sources import Plain, Relative, Source
 from app.training.examples import Examples
 from app.training.learning.centring import cell_masses
 from app.training.learning.declarations import Shape, Wishes, columns_read
-from app.training.learning.derived import relatives
 from app.training.learning.design import Block
 from app.training.learning.grids import Grids
 from app.training.learning.losses import LogLoss, RobustLog
 from app.training.learning.priors import Prior
 from app.training.learning.smoothing import Draft, Part
+from app.training.learning.usual import relatives
 
 # A new table's prior variance, as a share of one row's noise.
 _FIRST_VARIANCE = 0.1

@@ -9,6 +9,7 @@ import numpy as np
 from app.core.columns import Floats, Ints
 from app.training.examples import Chunks, Examples, Sums
 from app.training.learning.drift import Recency, has_clock, with_clock
+from app.training.learning.usual import with_counted
 
 _HELD_OUT_ONE_IN = 5
 
@@ -20,6 +21,7 @@ class Weighing:
     Each class is scaled alone, since weights often undo a sampling by class. That moves only the intercept.
     """
 
+    fraud: bool
     # For targets of 0 and above 0.
     scales: tuple[float, float]
     clock: bool
@@ -30,7 +32,7 @@ class Weighing:
         recency = (
             None if half_life is None or examples.times is None else Recency.over(examples.times, half_life)
         )
-        unscaled = cls((1.0, 1.0), has_clock(examples), recency)
+        unscaled = cls(fraud, (1.0, 1.0), has_clock(examples), recency)
         weights, positive = unscaled(examples).weights, examples.target > 0
         low, high = (weights[~positive], weights[positive]) if fraud else (weights, weights)
         return replace(unscaled, scales=(_row_scale(low), _row_scale(high)))
@@ -43,6 +45,7 @@ class Weighing:
         weights = examples.weights * np.where(examples.target > 0, self.scales[1], self.scales[0])
         if self.recency is not None and examples.times is not None:
             weights *= self.recency.weights(examples.times)
+        examples = with_counted(examples, self.fraud)
         return replace(with_clock(examples) if self.clock else examples, weights=weights)
 
 

@@ -1,0 +1,94 @@
+"""What is usual for each level of a category: the median of its honest orders.
+
+A new order is no part of that median, so while learning no row is part of its own. Otherwise the rows of a
+rare level would all look ordinary, and the honest ones most of all.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.core.axes import OTHER, Knots, Levels
+from app.core.columns import Columns, Floats, Ints, numbers
+from app.core.sources import Plain, Ratio, Relative, quotients
+from app.training.examples import Examples
+from app.training.learning.design import Block
+
+# 1 for a row that the medians are taken from. No column of a table has this name.
+_COUNTED = "\0"
+# In a commoner level one row hardly moves the median, and a table could learn that slight move, which
+# only honest rows make.
+_MOST_IN_A_RARE_LEVEL = 20
+
+
+def with_counted(examples: Examples, fraud: bool) -> Examples:
+    counted = 1 - examples.target if fraud else np.ones(len(examples))
+    if examples.drawn is not None:
+        counted = counted * examples.drawn
+    return replace(examples, columns={**examples.columns, _COUNTED: counted})
+
+
+@dataclass(frozen=True, eq=False)
+class AgainstOthers(Relative):
+    """Reads the rows of `with_counted`, and leaves each out of the median that it is set against."""
+
+    axis: Levels
+    # For each slot of the axis: its median, and the two pairs of neighbours that a median of one row
+    # fewer is taken from.
+    medians: Floats
+    middles: Floats
+
+    def column(self, columns: Columns) -> Floats:
+        values, slots = numbers(self.amount.column(columns)), self.axis.touches(columns)[0][0]
+        # Without the row, the values from its own upwards each move down a place.
+        first, second = (
+            np.where(lower[slots] < values, lower[slots], upper[slots]) for lower, upper in self.middles
+        )
+        usual = np.where(numbers(columns[_COUNTED]) > 0, (first + second) / 2, self.medians[slots])
+        return quotients(values, np.maximum(usual, 0.0))
+
+
+def relatives(
+    amounts: Sequence[Plain | Ratio], categories: Sequence[Levels], columns: Columns
+) -> Iterator[AgainstOthers]:
+    """Each amount against its median in each level."""
+    slots_of = [category.touches(columns)[0][0] for category in categories]
+    for amount in amounts if categories else ():
+        values = np.where(numbers(columns[_COUNTED]) > 0, numbers(amount.column(columns)), np.nan)
+        rising = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+        for category, slots in zip(categories, slots_of, strict=True):
+            narrow = slots[rising].astype(np.min_scalar_type(category.size))
+            grouped = values[rising[np.argsort(narrow, kind="stable")]]
+            yield _against_others(amount, category, grouped, np.bincount(narrow, minlength=category.size))
+
+
+def _against_others(amount: Plain | Ratio, axis: Levels, grouped: Floats, counts: Ints) -> AgainstOthers:
+    """`grouped` holds the `counts` values of each slot in turn, rising."""
+    starts = counts.cumsum() - counts
+    padded: Floats = np.append(grouped, np.nan)
+    is_level = np.arange(axis.size) > OTHER
+
+    def ranked(ranks: Ints) -> Floats:
+        places: Ints = np.where(is_level & (ranks >= 0) & (ranks < counts), starts + ranks, -1)
+        return padded[places]
+
+    medians = (ranked((counts - 1) // 2) + ranked(counts // 2)) / 2
+    middles = np.array([(ranked(k), ranked(k + 1)) for k in ((counts - 2) // 2, (counts - 1) // 2)])
+    middles[..., counts < 2] = np.nan
+    middles = np.where(counts > _MOST_IN_A_RARE_LEVEL, medians, middles)
+    known = np.flatnonzero(medians > 0)
+    levels = tuple(axis.levels[slot - OTHER - 1] for slot in known.tolist())
+    usual = tuple(medians[known].tolist())
+    return AgainstOthers(amount, axis.source.feature, levels, usual, axis, medians, middles)
+
+
+def as_served(block: Block) -> Block:
+    """The block for new orders, which are set against whole medians."""
+    axes = (
+        Knots(Relative(s.amount, s.category, s.levels, s.usual), axis.knots)
+        if isinstance(axis, Knots) and isinstance(s := axis.source, AgainstOthers)
+        else axis
+        for axis in block.axes
+    )
+    return replace(block, axes=tuple(axes))
