@@ -45,7 +45,7 @@ class Label:
 class Duration:
     name: str
     meaning: str
-    # The textbook model fits whatever it is given. Auto mode works on a log scale.
+    # The textbook model fits whatever it is given. Auto mode may take its logarithm.
     allows_negative: bool
 
     def read(self, columns: Columns) -> Truth:

@@ -1,7 +1,8 @@
 """Chooses a model's terms and fits their tables. docs/learning.md tells the method.
 
 linear, remedies, descent      linear mode
-auto, search, drift, sampling  auto mode's steps
+auto, opening, search, drift,  auto mode's steps
+  sampling, scales
 derived, usual, crosses,       which terms are worth trying
   screening
 grids, priors, drafting,       tables, their smoothness and their weights

@@ -6,10 +6,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from app.core.columns import Bools, Floats
+from app.training.learning.scales import Scale
 
 # How much narrower than the logistic likelihood the robust loss is. Narrower is nearer to the median.
 _SHARPNESS = 2.0
-_LEAST_SCALE = 2e-3
+_LEAST_SPREAD = 2e-3
+# No error counts for more than this towards the spread: a factor of 150, or five usual durations.
+_LARGEST_ERROR = 5.0
 
 
 class Derivatives(NamedTuple):
@@ -61,21 +64,20 @@ class Squares:
 
 
 @dataclass(frozen=True)
-class RobustLog:
-    """The error of a log duration: squared within `width` of zero, absolute beyond. It aims at the median.
+class Robust:
+    """The error on a scale: squared within `width` of zero, absolute beyond. It aims at the median.
 
-    With `gain` = 2 / `width` this is the log-logistic likelihood, in which a parcel on its way costs
+    With `gain` = 2 / `width` this is the logistic likelihood, in which a parcel on its way costs
     -log P(later than this). The curvature given is the expected one, which no outlier can sway.
     """
 
-    # A shorter duration, such as zero, counts as this one.
-    floor: float
+    scale: Scale
     width: float
     gain: float
     curvature: float
 
     def errors(self, totals: Floats, target: Floats) -> Floats:
-        return totals - np.log(np.maximum(target, self.floor))
+        return totals - self.scale.of(target)
 
     def at(self, totals: Floats, target: Floats, arrived: Bools | None) -> Derivatives:
         z = self.errors(totals, target) * (2 / self.width)
@@ -90,24 +92,24 @@ class RobustLog:
 
     def rescaled(
         self, totals: Floats, target: Floats, arrived: Bools | None, weights: Floats, used: float
-    ) -> RobustLog:
+    ) -> Robust:
         """The loss that suits these errors, when the fit has `used` that many degrees of freedom."""
-        errors = self.errors(totals, target)
+        errors = self.errors(totals, target).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
         if arrived is None:
             arrived = np.ones(len(errors), bool)
         landed = float(weights @ arrived)
         count = max(landed - used, landed / 4, 1e-9)
-        # The logistic's scale s solves: the sum of error * d(loss)/d(error) = the number that arrived.
-        scale = max(float(weights @ np.abs(errors)) / count / 1.4, _LEAST_SCALE)
+        # The logistic's spread s solves: the sum of error * d(loss)/d(error) = the number that arrived.
+        spread = max(float(weights @ np.abs(errors)) / count / 1.4, _LEAST_SPREAD)
         for _ in range(8):
-            slope = np.tanh(errors / (2 * scale))
+            slope = np.tanh(errors / (2 * spread))
             moment = float(weights @ (errors * np.where(arrived, slope, (slope - 1) / 2))) / count
-            scale = max((scale + moment) / 2, scale / 2, _LEAST_SCALE)
+            spread = max((spread + moment) / 2, spread / 2, _LEAST_SPREAD)
         if not arrived.all():
-            return RobustLog(self.floor, 2 * scale, 1 / scale, 1 / (3 * scale**2))
+            return Robust(self.scale, 2 * spread, 1 / spread, 1 / (3 * spread**2))
         # A sharper loss is no likelihood. Scale it so that its curvature equals its slope's variance.
-        width = 2 * scale / _SHARPNESS
+        width = 2 * spread / _SHARPNESS
         slopes = np.tanh(errors * np.sqrt(weights.sum() / count) / width)
         variance = float(np.clip(np.average(slopes**2, weights=weights), 0.2, 0.9))
         curvature = (1 - variance) / width
-        return RobustLog(self.floor, width, curvature / variance, curvature**2 / variance)
+        return Robust(self.scale, width, curvature / variance, curvature**2 / variance)
