@@ -19,6 +19,10 @@ FEWEST_IN_A_SEGMENT, MOST_SEGMENTS = 40, 50
 _TELLING_GAP = 3.0
 # A parcel that has taken this many times its 95th percentile is lost, or will never be reported.
 LOST_AFTER = 2.0
+# Where recent parcels count for more, a half-life spans at least this many arrivals.
+ARRIVALS_IN_A_HALF_LIFE = 80
+# In training it also spans this share of the held-out rows, since that level may have to stand for long.
+_HALF_LIFE_SHARE = 0.05
 _MEDIAN, _UPPER = np.searchsorted(COVERAGES, 0.5), np.searchsorted(COVERAGES, [0.8, 0.85, 0.9, 0.95])
 
 
@@ -128,14 +132,21 @@ def widths_only(calibration: Calibration) -> Calibration:
 
 
 def relevelled(calibration: Calibration, parcels: Parcels) -> Calibration:
-    """Moved to meet the median of these parcels, which carry the final model's estimates.
+    """Moved to meet the median of the last of these parcels, which carry the final model's estimates.
 
     A hold-out from the latest period measures a drift that the final fit then learns. It counts once.
+    The last parcels' gap to the rest is believed as far as chance does not explain it.
     """
     followed = _without_lost(calibration, parcels[parcels.weights > 0])
     if followed.arrived.sum() < FEWEST_IN_A_SEGMENT:
         return calibration
-    return shifted(calibration, error_at(calibration, followed, [0.5]) - calibration.table[_MEDIAN])
+    later_arrivals = followed.arrived.sum() - followed.arrived.cumsum()
+    half_life = max(ARRIVALS_IN_A_HALF_LIFE, _HALF_LIFE_SHARE * len(followed))
+    lately = replace(followed, weights=followed.weights * 0.5 ** (later_arrivals / half_life))
+    median = calibration.table[_MEDIAN]
+    level = shifted(calibration, error_at(calibration, followed, [0.5]) - median)
+    latest, _ = errors_of(lately, level.offset, level.bands)[0].against(np.array(level.table))
+    return shifted(level, latest[_MEDIAN] - median)
 
 
 def shifted(calibration: Calibration, by: float) -> Calibration:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.calibrating import (
+    ARRIVALS_IN_A_HALF_LIFE,
     LOST_AFTER,
     Parcels,
     adjust,
@@ -30,8 +31,6 @@ FEWEST_PARCELS, MOST_PARCELS = 2_000, 20_000
 # In multiples of the usual order's 95th percentile: how far to look back, after how long an order
 # counts half, and how often to look again.
 _WINDOW, _HALF_LIFE, _INTERVAL = 6.0, 0.12, 1 / 30
-# The half-life is stretched until it spans this many arrivals.
-_ARRIVALS_IN_A_HALF_LIFE = 80
 # Past this share of old parcels with no arrival, silence says more about reporting than about lateness.
 _MOST_UNREPORTED = 0.25
 _FEWEST_OLD = 30
@@ -136,7 +135,7 @@ def _unreported_share(recent: Recent, old: Bools, slow: Floats) -> float:
 
 def _recency(ages: Floats, arrived: Bools, usual_slow: float) -> Floats:
     ordered = np.sort(ages[arrived])
-    span = ordered[min(_ARRIVALS_IN_A_HALF_LIFE, len(ordered) - 1)] - ordered[0]
+    span = ordered[min(ARRIVALS_IN_A_HALF_LIFE, len(ordered) - 1)] - ordered[0]
     halvings = np.maximum(ages - ordered[0], 0.0) / max(_HALF_LIFE * usual_slow, span)
     weights: Floats = 0.5 ** np.minimum(halvings, 100)
     return weights

@@ -128,3 +128,11 @@ def test_a_drift_that_the_final_fit_has_learned_is_not_promised_again():
     assert on_time(calibration, later)[0] > 0.8
     without_drift = on_time(calibrate(held_out), later)
     assert on_time(relevelled(calibration, held_out), later) == pytest.approx(without_drift, abs=0.02)
+
+
+def test_a_model_starts_from_the_pace_of_its_last_parcels():
+    held_out, later = deliveries(3000, 0), deliveries(20_000, 1)
+    slower_at_first = replace(held_out, elapsed=held_out.elapsed * np.where(np.arange(3000) < 2000, 1.4, 1))
+    calibration = calibrate(slower_at_first)
+    assert on_time(calibration, later)[0] > 0.7
+    assert on_time(relevelled(calibration, slower_at_first), later)[0] == pytest.approx(0.5, abs=0.05)
