@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.console import shop
@@ -68,3 +70,21 @@ def test_a_policy_that_someone_else_changed_meanwhile_is_not_overwritten(tab, cl
     expect(tab.page.locator(".toasts .bad")).to_be_visible()
     tab.was_refused(409)
     assert client.get("/policy").json()["review_at"] == 0.7
+
+
+def test_unsaved_edits_are_not_left_without_a_question(tab, client):
+    tab.sign_in(client, "policy")
+    tab.field("Review from (%)").fill("20")
+    tab.follow("Models")
+    tab.confirm("Cancel")
+    expect(tab.page).to_have_url(re.compile("#/policy$"))
+    expect(tab.field("Review from (%)")).to_have_value("20")
+    tab.follow("Models")
+    tab.confirm("Leave")
+    expect(tab.page).to_have_title("Models · Plainscore")
+    tab.follow("Policy")
+    tab.field("Review from (%)").fill("20")
+    with tab.page.expect_event("dialog") as asked:
+        tab.page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()

@@ -9,7 +9,7 @@ import { askForKey, brand } from "./pages/sign_in.js";
 import { trainPage } from "./pages/train.js";
 import { tryPage } from "./pages/try.js";
 import { hasKey, may, signIn, signOut } from "./parts/api.js";
-import { region, toasts } from "./parts/controls.js";
+import { confirmed, region, toasts } from "./parts/controls.js";
 import { el, fill } from "./parts/dom.js";
 import { capital } from "./parts/format.js";
 import { icon } from "./parts/icons.js";
@@ -30,6 +30,7 @@ const account = await (hasKey() ? signIn().catch((error) => askForKey(error.mess
 const allowed = PAGES.filter(({ needs }) => may(needs));
 const nav = el("nav", { "aria-label": "Pages" });
 const main = el("main.page", { tabindex: -1 });
+const hasUnsavedEdits = () => main.querySelector("[data-unsaved]") !== null;
 
 async function nothingHere() {
   const text = allowed.length
@@ -78,7 +79,12 @@ fill(
   ),
   toasts,
 );
-addEventListener("hashchange", () => {
+addEventListener("beforeunload", (event) => hasUnsavedEdits() && hasKey() && event.preventDefault());
+addEventListener("hashchange", async ({ oldURL }) => {
+  // A redraw has no old address.
+  const mustAsk = oldURL && hasUnsavedEdits();
+  if (mustAsk && !(await confirmed("Leave this page?", "Your edits are not saved.", "Leave")))
+    return history.replaceState(null, "", oldURL);
   show();
   scrollTo(0, 0);
   main.focus({ preventScroll: true });

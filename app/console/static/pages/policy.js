@@ -157,6 +157,7 @@ export async function policyPage() {
 
   function edited() {
     discard.disabled = JSON.stringify(draft()) === unedited;
+    discard.toggleAttribute("data-unsaved", !discard.disabled);
     save.disabled = discard.disabled || Boolean(fault());
     backtest.refresh();
   }
