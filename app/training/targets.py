@@ -46,7 +46,7 @@ class Label:
 class Duration:
     name: str
     meaning: str
-    # The textbook model fits whatever it is given. Auto mode may take its logarithm.
+    # The textbook model fits whatever it is given. Auto mode works on a log scale.
     allows_negative: bool
 
     def read(self, columns: Columns) -> Truth:

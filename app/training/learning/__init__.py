@@ -1,8 +1,7 @@
 """Chooses a model's terms and fits their tables. docs/learning.md tells the method.
 
 linear, remedies, descent      linear mode
-auto, opening, search, drift,  auto mode's steps
-  sampling, scales
+auto, search, drift, sampling  auto mode's steps
 derived, usual, crosses,       which terms are worth trying
   screening
 grids, priors, drafting,       tables, their smoothness and their weights

@@ -9,7 +9,6 @@ import numpy as np
 
 from app.core.columns import Floats
 from app.core.features import Feature
-from app.core.links import Link
 from app.core.terms import Term
 from app.training.examples import Chunks, Examples
 from app.training.findings import Finding, Progress
@@ -18,9 +17,7 @@ from app.training.learning.centring import cell_masses, centred
 from app.training.learning.declarations import Wishes, listed, shape_key
 from app.training.learning.drafting import Drafter
 from app.training.learning.hedging import hedged
-from app.training.learning.losses import Robust
 from app.training.learning.objective import Batch
-from app.training.learning.opening import opening_fit
 from app.training.learning.polishing import polished
 from app.training.learning.purifying import purified
 from app.training.learning.recipe import Learned, Recipe
@@ -60,7 +57,7 @@ def _choose(recipe: Recipe, features: Sequence[Feature], examples: Examples, pro
     rows, held_out = weighed[early], weighed[late]
     features = [*features, drift.CLOCK] if weighing.clock else features
     drafter = Drafter(features, rows, wishes, fraud, _KNOTS_TO_CHOOSE_WITH)
-    start = opening_fit(drafter, wishes.starting_shapes(features), held_out, fraud)
+    start = drafter.first_draft(wishes.starting_shapes(features))
     every_row = with_counted(examples, fraud).columns
     draft = Search(drafter, held_out, every_row, recipe.max_crosses).run(start, progress)
     return Choice(recipe, draft, _half_life(draft, rows, held_out, fraud) if weighing.clock else None)
@@ -103,25 +100,17 @@ def _fit(choice: Choice, features: Sequence[Feature], examples: Examples, chunks
 
     # The average row is the average by the user's own weights.
     plain = Weighing(fraud, (1.0, 1.0), weighing.clock, None)
-    link, unit = _link_and_unit(draft)
-    tables = [unit * part.block.table(part.weights) for part in draft.parts]
+    tables = [part.block.table(part.weights) for part in draft.parts]
     blocks = list(map(as_served, draft.design.blocks))
     blocks, tables = purified(blocks, tables, plain(thinned(examples, False, _ROWS_TO_SMOOTH_ON)[0]))
     masses = cell_masses(blocks, plain(examples), None if chunks is None else WeighedChunks(chunks, plain))
-    baseline, terms = centred(unit * draft.intercept - weighing.log_odds_shift, blocks, tables, masses)
+    baseline, terms = centred(draft.intercept - weighing.log_odds_shift, blocks, tables, masses)
     shift = sum(
         drift.forecast(term.effects(rows.columns), fraud) for term in terms if term.name == drift.CLOCK.name
     )
     terms = tuple(term for term in terms if term.name != drift.CLOCK.name)
     findings = (*(_separation(terms, sample) if fraud else ()), *_findings(choice, features, terms, shift))
-    return Learned(link, baseline + shift, terms, findings, partial(_fit, choice))
-
-
-def _link_and_unit(draft: Draft) -> tuple[Link, float]:
-    """The model's link, and what its tables count the draft's weights in."""
-    return (
-        (draft.loss.scale.link, draft.loss.scale.unit) if isinstance(draft.loss, Robust) else ("logit", 1.0)
-    )
+    return Learned("logit" if fraud else "log", baseline + shift, terms, findings, partial(_fit, choice))
 
 
 def _without_idle_curves(fit: Fit, wishes: Wishes) -> Draft:
@@ -159,16 +148,11 @@ def _findings(
         findings.append(
             Finding("no effect", noticed, "They are accepted in requests, and change no score.", idle)
         )
-    link, unit = _link_and_unit(choice.draft)
-    if link == "identity":
+    if abs(shift) > 0.02:
+        what = "the odds of fraud" if choice.recipe.task == "fraud" else "durations"
         noticed = (
-            "Effects that add to the duration predicted held-out rows better than effects that multiply it."
+            f"For the same kind of order, {what} have lately been {np.exp(shift):.2f} times their average."
         )
-        findings.append(Finding("scale", noticed, "Each effect is a length of time."))
-    if abs(shift) > 0.02 * unit:
-        what = "the odds of fraud" if link == "logit" else "durations"
-        factor = 1 + shift / unit if link == "identity" else np.exp(shift)
-        noticed = f"For the same kind of order, {what} have lately been {factor:.2f} times their average."
         findings.append(Finding("drift", noticed, "The baseline was set to the recent level."))
     if choice.half_life:
         done = f"Older rows count for less: by half for about each {choice.half_life:.0%} of the history."

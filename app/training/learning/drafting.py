@@ -15,9 +15,8 @@ from app.training.learning.centring import cell_masses
 from app.training.learning.declarations import Shape, Wishes, columns_read
 from app.training.learning.design import Block
 from app.training.learning.grids import Grids
-from app.training.learning.losses import LogLoss, Robust
+from app.training.learning.losses import LogLoss, RobustLog
 from app.training.learning.priors import Prior
-from app.training.learning.scales import Scale
 from app.training.learning.smoothing import Draft, Part
 from app.training.learning.usual import relatives
 
@@ -29,18 +28,20 @@ class Drafter:
     def __init__(
         self, features: Sequence[Feature], examples: Examples, wishes: Wishes, fraud: bool, most_knots: int
     ) -> None:
-        self.examples, self.wishes = examples, wishes
+        self.examples, self.wishes, self._fraud = examples, wishes, fraud
         self.grids = Grids(features, examples, fraud, most_knots)
         self._shares: dict[Axis, Floats] = {}
 
-    def first_draft(self, shapes: Iterable[Shape], scale: Scale | None) -> Draft:
-        """The constant model, with an empty table for each shape. Fraud has no `scale`."""
+    def first_draft(self, shapes: Iterable[Shape]) -> Draft:
+        """The constant model, with an empty table for each shape."""
         target, weights, arrived = self.examples.target, self.examples.weights, self.examples.arrived
-        if scale is None:
+        if self._fraud:
             odds = (weights @ target + 0.5) / (weights @ (1 - target) + 0.5)
             return self.extended(Draft(LogLoss(), float(np.log(odds)), ()), shapes)
-        middle = float(np.median(scale.of(target)))
-        loss = Robust(scale, 1.0, 1.0, 1.0).rescaled(
+        positive = target[target > 0] if (target > 0).any() else np.full(1, 1e-6)
+        floor = max(float(positive.min()) / 2, float(np.median(positive)) / 100)
+        middle = float(np.log(max(np.median(target), floor)))
+        loss = RobustLog(floor, 1.0, 1.0, 1.0).rescaled(
             np.full(len(target), middle), target, arrived, weights, 1.0
         )
         return self.extended(Draft(loss, middle, ()), shapes)

@@ -6,13 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from app.core.columns import Bools, Floats
-from app.training.learning.scales import Scale
 
 # How much narrower than the logistic likelihood the robust loss is. Narrower is nearer to the median.
 _SHARPNESS = 2.0
-_LEAST_SPREAD = 2e-3
-# No error counts for more than this towards the spread: a factor of 150, or five usual durations.
-_LARGEST_ERROR = 5.0
+_LEAST_SCALE = 2e-3
 
 
 class Derivatives(NamedTuple):
@@ -64,20 +61,21 @@ class Squares:
 
 
 @dataclass(frozen=True)
-class Robust:
-    """The error on a scale: squared within `width` of zero, absolute beyond. It aims at the median.
+class RobustLog:
+    """The error of a log duration: squared within `width` of zero, absolute beyond. It aims at the median.
 
-    With `gain` = 2 / `width` this is the logistic likelihood, in which a parcel on its way costs
+    With `gain` = 2 / `width` this is the log-logistic likelihood, in which a parcel on its way costs
     -log P(later than this). The curvature given is the expected one, which no outlier can sway.
     """
 
-    scale: Scale
+    # A shorter duration, such as zero, counts as this one.
+    floor: float
     width: float
     gain: float
     curvature: float
 
     def errors(self, totals: Floats, target: Floats) -> Floats:
-        return totals - self.scale.of(target)
+        return totals - np.log(np.maximum(target, self.floor))
 
     def at(self, totals: Floats, target: Floats, arrived: Bools | None) -> Derivatives:
         z = self.errors(totals, target) * (2 / self.width)
@@ -92,24 +90,24 @@ class Robust:
 
     def rescaled(
         self, totals: Floats, target: Floats, arrived: Bools | None, weights: Floats, used: float
-    ) -> Robust:
+    ) -> RobustLog:
         """The loss that suits these errors, when the fit has `used` that many degrees of freedom."""
-        errors = self.errors(totals, target).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+        errors = self.errors(totals, target)
         if arrived is None:
             arrived = np.ones(len(errors), bool)
         landed = float(weights @ arrived)
         count = max(landed - used, landed / 4, 1e-9)
-        # The logistic's spread s solves: the sum of error * d(loss)/d(error) = the number that arrived.
-        spread = max(float(weights @ np.abs(errors)) / count / 1.4, _LEAST_SPREAD)
+        # The logistic's scale s solves: the sum of error * d(loss)/d(error) = the number that arrived.
+        scale = max(float(weights @ np.abs(errors)) / count / 1.4, _LEAST_SCALE)
         for _ in range(8):
-            slope = np.tanh(errors / (2 * spread))
+            slope = np.tanh(errors / (2 * scale))
             moment = float(weights @ (errors * np.where(arrived, slope, (slope - 1) / 2))) / count
-            spread = max((spread + moment) / 2, spread / 2, _LEAST_SPREAD)
+            scale = max((scale + moment) / 2, scale / 2, _LEAST_SCALE)
         if not arrived.all():
-            return Robust(self.scale, 2 * spread, 1 / spread, 1 / (3 * spread**2))
+            return RobustLog(self.floor, 2 * scale, 1 / scale, 1 / (3 * scale**2))
         # A sharper loss is no likelihood. Scale it so that its curvature equals its slope's variance.
-        width = 2 * spread / _SHARPNESS
+        width = 2 * scale / _SHARPNESS
         slopes = np.tanh(errors * np.sqrt(weights.sum() / count) / width)
         variance = float(np.clip(np.average(slopes**2, weights=weights), 0.2, 0.9))
         curvature = (1 - variance) / width
-        return Robust(self.scale, width, curvature / variance, curvature**2 / variance)
+        return RobustLog(self.floor, width, curvature / variance, curvature**2 / variance)

@@ -36,9 +36,10 @@ class Search:
         self._tried: set[frozenset[str]] = set()
         self._derived: DerivedNumbers | None = None
 
-    def run(self, fit: Fit, progress: Progress) -> Draft:
-        draft, given = fit.draft, len(fit.draft.parts)
-        self._tried.update(shape_key(part.block.shape) for part in draft.parts)
+    def run(self, start: Draft, progress: Progress) -> Draft:
+        fit = smooth(start, self._rows, turns=5)
+        draft, given = fit.draft, len(start.parts)
+        self._tried.update(shape_key(part.block.shape) for part in start.parts)
         for done in range(_ROUNDS):
             progress("Trying ratios and crosses", 0.2 + 0.6 * done / _ROUNDS)
             shapes = self._proposals(draft, _strongest_first(fit, draft), draft.parts[given:])
@@ -84,16 +85,12 @@ class Search:
 
 
 def held_out_losses(draft: Draft, rows: Batch, weights: Floats) -> Floats:
-    return rows.weights * draft.loss.at(levelled_totals(draft, rows, weights), rows.target, rows.arrived).loss
-
-
-def levelled_totals(draft: Draft, rows: Batch, weights: Floats) -> Floats:
-    """Each row's sum at the best intercept: the overall level drifts, and is no term's merit."""
-    totals: Floats = rows.matrix @ weights
+    """Each row's loss at the best intercept: the overall level drifts, and is no term's merit."""
+    totals = rows.matrix @ weights
     for _ in range(4):
         _, slopes, curvatures = draft.loss.at(totals, rows.target, rows.arrived)
         totals -= np.clip(rows.weights @ slopes / (rows.weights @ curvatures + 1), -1, 1)
-    return totals
+    return rows.weights * draft.loss.at(totals, rows.target, rows.arrived).loss
 
 
 def holds_later(saved: Floats) -> bool:

@@ -11,7 +11,7 @@ from app.core.columns import Floats
 from app.training.examples import Examples
 from app.training.learning.design import Block, Design
 from app.training.learning.hessian import Hessian
-from app.training.learning.losses import LogLoss, Robust
+from app.training.learning.losses import LogLoss, RobustLog
 from app.training.learning.newton import minimise
 from app.training.learning.objective import Batch, Objective, gram_of
 from app.training.learning.priors import Prior, Testimony
@@ -34,7 +34,7 @@ class Part:
 class Draft:
     """A model in the making."""
 
-    loss: LogLoss | Robust
+    loss: LogLoss | RobustLog
     intercept: float
     parts: tuple[Part, ...]
 
@@ -110,7 +110,7 @@ def smooth(draft: Draft, examples: Examples, turns: int) -> Fit:
         fit = Fit(draft.with_weights(weights), batch, hessian)
         if left:
             before, draft = draft.loss, _retuned(fit)
-            if isinstance(before, Robust) and isinstance(draft.loss, Robust):
+            if isinstance(before, RobustLog) and isinstance(draft.loss, RobustLog):
                 gram = gram.times(draft.loss.curvature / before.curvature)
     return fit
 
@@ -129,6 +129,6 @@ def _retuned(fit: Fit) -> Draft:
         for part, t in zip(draft.parts, fit.testimonies, strict=True)
     ]
     loss = draft.loss
-    if isinstance(loss, Robust):
+    if isinstance(loss, RobustLog):
         loss = loss.rescaled(batch.matrix @ draft.weights, batch.target, batch.arrived, batch.weights, used)
     return Draft(loss, draft.intercept, tuple(parts))

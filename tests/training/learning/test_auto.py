@@ -184,41 +184,6 @@ def test_parcels_on_their_way_count_as_at_least_that_long():
     assert predict(learned, {"km": [200, 800]}) == pytest.approx([3, 6], rel=0.03)
 
 
-def journeys(rows, combine, seed=0):
-    rng = np.random.default_rng(seed)
-    values = {
-        "km": rng.uniform(0, 1000, rows),
-        "abroad": rng.random(rows) < 0.4,
-        "kg": rng.uniform(0, 30, rows),
-    }
-    usual = combine.reduce([1 + values["km"] / 200, 1 + 3 * values["abroad"], 1 + values["kg"] / 10])
-    return values, usual, usual * rng.lognormal(0, 0.1, rows)
-
-
-@pytest.mark.parametrize(("combine", "link"), [(np.add, "identity"), (np.multiply, "log")])
-@pytest.mark.parametrize("trouble", ["none", "lost parcels", "on their way", "in seconds"])
-def test_effects_add_or_multiply_as_the_durations_do(combine, link, trouble):
-    (values, _, days), (new, usual, _) = journeys(4000, combine), journeys(500, combine, seed=1)
-    unit, arrived = 86_400 if trouble == "in seconds" else 1, None
-    if trouble == "lost parcels":
-        days[:20] = 99_999
-    if trouble == "on their way":
-        waited = np.random.default_rng(2).uniform(0, 10 * days.mean(), 4000)
-        days, arrived = np.minimum(days, waited), days <= waited
-    learned = fit("delivery", "auto", values, days * unit, arrived=arrived)
-    assert learned.link == link
-    assert ("scale" in [finding.kind for finding in learned.findings]) == (link == "identity")
-    assert np.abs(predict(learned, new) / unit / usual - 1).mean() < 0.012
-
-
-def test_effects_that_add_follow_a_change_in_level():
-    values, _, days = journeys(4000, np.add)
-    times = np.arange(4000.0)
-    learned = fit("delivery", "auto", values, days + 2 * (times > 2000), times=times)
-    assert learned.link == "identity"
-    assert predict(learned, {"km": [400], "abroad": [0], "kg": [10]}) == pytest.approx(6 + 2, rel=0.02)
-
-
 def test_the_estimate_follows_a_change_in_level():
     values, days, _ = parcels(4000)
     times = np.arange(4000.0)

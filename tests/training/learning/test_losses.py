@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from app.training.learning.losses import LogLoss, Robust, Squares
-from app.training.learning.scales import EvenScale, LogScale
+from app.training.learning.losses import LogLoss, RobustLog, Squares
 
 TOTALS, TARGET = np.linspace(-4, 4, 20), np.arange(20) % 2.0
 ARRIVED = np.arange(20) % 3 > 0
@@ -14,10 +13,7 @@ def numerical(loss, part, arrived):
 
 
 @pytest.mark.parametrize("arrived", [None, ARRIVED])
-@pytest.mark.parametrize(
-    "loss",
-    [LogLoss(), Squares(0.7), Robust(LogScale(0.1), 0.5, 3.0, 2.0), Robust(EvenScale(2.0), 0.5, 3.0, 2.0)],
-)
+@pytest.mark.parametrize("loss", [LogLoss(), Squares(0.7), RobustLog(0.1, 0.5, 3.0, 2.0)])
 def test_slopes_match_numerical_derivatives(loss, arrived):
     assert loss.at(TOTALS, TARGET, arrived).slope == pytest.approx(numerical(loss, "loss", arrived), abs=1e-6)
 
