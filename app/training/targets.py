@@ -9,7 +9,6 @@ import numpy as np
 from app.core.columns import Bools, Columns, Floats, coded, level_key, numbers
 from app.core.model import SECONDS
 from app.errors import InvalidInput
-from app.training.cut_short import complete_until
 from app.training.intake import Intake
 from app.training.label_words import FRAUD, GOOD, UNLABELLED
 from app.training.roles import Roles
@@ -79,51 +78,15 @@ class Arrival:
         return Truth(values, arrived, unusable)
 
 
-@dataclass(frozen=True)
-class CutShort:
-    """Durations from a file that lacks the slow parcels among those ordered after `until`."""
-
-    name: str
-    meaning: str
-    durations: Duration | Arrival
-    start: str
-    until: float
-
-    def read(self, columns: Columns) -> Truth:
-        truth = self.durations.read(columns)
-        recent = (
-            f"{self.start} so recent that the file holds only the quick deliveries "
-            "(to use them, train on times of arrival, and add the parcels still on their way)"
-        )
-        unusable = truth.unusable | {recent: numbers(columns[self.start]) > self.until}
-        return Truth(truth.values, truth.arrived, unusable)
-
-
-Target = Label | Duration | Arrival | CutShort
+Target = Label | Duration | Arrival
 
 
 def find_target(intake: Intake, roles: Roles, options: TrainingOptions) -> Target:
     if options.model == "fraud":
         return find_label(roles.target, intake.labels, options.positive)
-    columns = intake.sample.columns
-    is_pair = roles.own_kinds[roles.target] == "time"
-    target = _arrival(columns, roles, options) if is_pair else _duration(columns, roles, options)
-    if options.mode == "linear" or roles.calendar is None:
-        return target
-    until = _complete_until(target.read(columns), numbers(columns[roles.calendar]), SECONDS[options.unit])
-    return target if until == np.inf else CutShort(target.name, target.meaning, target, roles.calendar, until)
-
-
-def _complete_until(truth: Truth, ordered: Floats, seconds_in_unit: int) -> float:
-    usable = ~np.any([np.isnan(ordered), *truth.unusable.values()], axis=0)
-    if not usable.any() or (truth.arrived is not None and not truth.arrived[usable].all()):
-        return np.inf
-    usual = usable & (truth.values <= outlier_fence(truth.values[usable]))
-    return complete_until(ordered[usual], truth.values[usual] * seconds_in_unit)
-
-
-def _duration(columns: Columns, roles: Roles, options: TrainingOptions) -> Duration:
-    if options.mode == "auto" and (numbers(columns[roles.target]) < 0).mean() > 0.1:
+    if roles.own_kinds[roles.target] == "time":
+        return _arrival(intake.sample.columns, roles, options)
+    if options.mode == "auto" and (numbers(intake.sample.columns[roles.target]) < 0).mean() > 0.1:
         raise InvalidInput(
             f"{roles.target} is often negative, so it is no duration; --mode linear fits any number"
         )

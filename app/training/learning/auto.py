@@ -24,7 +24,7 @@ from app.training.learning.recipe import Learned, Recipe
 from app.training.learning.sampling import WeighedChunks, Weighing, split, thinned
 from app.training.learning.search import Search, held_out_losses, holds_later
 from app.training.learning.smoothing import Draft, Fit, smooth
-from app.training.learning.usual import as_served, with_counted
+from app.training.learning.usual import as_served, with_labels
 
 # Terms are chosen, and their smoothness set, on at most this many rows. The weights use every row.
 _ROWS_TO_CHOOSE_ON = 30_000
@@ -58,7 +58,7 @@ def _choose(recipe: Recipe, features: Sequence[Feature], examples: Examples, pro
     features = [*features, drift.CLOCK] if weighing.clock else features
     drafter = Drafter(features, rows, wishes, fraud, _KNOTS_TO_CHOOSE_WITH)
     start = drafter.first_draft(wishes.starting_shapes(features))
-    every_row = with_counted(examples, fraud).columns
+    every_row = with_labels(examples, fraud).columns
     draft = Search(drafter, held_out, every_row, recipe.max_crosses).run(start, progress)
     return Choice(recipe, draft, _half_life(draft, rows, held_out, fraud) if weighing.clock else None)
 

@@ -9,7 +9,7 @@ import numpy as np
 from app.core.columns import Floats, Ints
 from app.training.examples import Chunks, Examples, Sums
 from app.training.learning.drift import Recency, has_clock, with_clock
-from app.training.learning.usual import with_counted
+from app.training.learning.usual import with_labels
 
 _HELD_OUT_ONE_IN = 5
 
@@ -45,7 +45,7 @@ class Weighing:
         weights = examples.weights * np.where(examples.target > 0, self.scales[1], self.scales[0])
         if self.recency is not None and examples.times is not None:
             weights *= self.recency.weights(examples.times)
-        examples = with_counted(examples, self.fraud)
+        examples = with_labels(examples, self.fraud)
         return replace(with_clock(examples) if self.clock else examples, weights=weights)
 
 

@@ -15,25 +15,29 @@ from app.core.sources import Plain, Ratio, Relative, quotients
 from app.training.examples import Examples
 from app.training.learning.design import Block
 
-# 1 for a row that the medians are taken from. No column of a table has this name.
-_COUNTED = "\0"
+# Each row's label (0 for a duration), or NaN outside a large table's sample. No table has such a column.
+_LABELS = "\0"
+# Past this share of frauds that repeat another's level and amount, orders come in copies, as retries do.
+_MOST_REPEATED = 0.05
 # In a commoner level one row hardly moves the median, and a table could learn that slight move, which
 # only honest rows make.
 _MOST_IN_A_RARE_LEVEL = 20
 
 
-def with_counted(examples: Examples, fraud: bool) -> Examples:
-    counted = 1 - examples.target if fraud else np.ones(len(examples))
+def with_labels(examples: Examples, fraud: bool) -> Examples:
+    labels = examples.target if fraud else np.zeros(len(examples))
     if examples.drawn is not None:
-        counted = counted * examples.drawn
-    return replace(examples, columns={**examples.columns, _COUNTED: counted})
+        labels = np.where(examples.drawn, labels, np.nan)
+    return replace(examples, columns={**examples.columns, _LABELS: labels})
 
 
 @dataclass(frozen=True, eq=False)
 class AgainstOthers(Relative):
-    """Reads the rows of `with_counted`, and leaves each out of the median that it is set against."""
+    """Reads the rows of `with_labels`, and leaves each out of the median that it is set against."""
 
     axis: Levels
+    # Rows with labels up to this one are in the medians.
+    highest_label: int
     # For each slot of the axis: its median, and the two pairs of neighbours that a median of one row
     # fewer is taken from.
     medians: Floats
@@ -45,7 +49,9 @@ class AgainstOthers(Relative):
         first, second = (
             np.where(lower[slots] < values, lower[slots], upper[slots]) for lower, upper in self.middles
         )
-        usual = np.where(numbers(columns[_COUNTED]) > 0, (first + second) / 2, self.medians[slots])
+        usual = np.where(
+            numbers(columns[_LABELS]) <= self.highest_label, (first + second) / 2, self.medians[slots]
+        )
         return quotients(values, np.maximum(usual, 0.0))
 
 
@@ -54,17 +60,25 @@ def relatives(
 ) -> Iterator[AgainstOthers]:
     """Each amount against its median in each level."""
     slots_of = [category.touches(columns)[0][0] for category in categories]
+    labels = numbers(columns[_LABELS])
     for amount in amounts if categories else ():
-        values = np.where(numbers(columns[_COUNTED]) > 0, numbers(amount.column(columns)), np.nan)
+        values = numbers(amount.column(columns))
         rising = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
         for category, slots in zip(categories, slots_of, strict=True):
-            narrow = slots[rising].astype(np.min_scalar_type(category.size))
-            grouped = values[rising[np.argsort(narrow, kind="stable")]]
-            yield _against_others(amount, category, grouped, np.bincount(narrow, minlength=category.size))
+            rows = rising[np.argsort(slots[rising].astype(np.min_scalar_type(category.size)), kind="stable")]
+            frauds = rows[labels[rows] == 1]
+            repeats = np.count_nonzero((np.diff(slots[frauds]) == 0) & (np.diff(values[frauds]) == 0))
+            # An honest order's copy would stay in its median, and give its label away. Then every row counts.
+            highest_label = int(repeats > _MOST_REPEATED * len(frauds))
+            rows = rows[labels[rows] <= highest_label]
+            yield _against_others(amount, category, highest_label, values[rows], slots[rows])
 
 
-def _against_others(amount: Plain | Ratio, axis: Levels, grouped: Floats, counts: Ints) -> AgainstOthers:
-    """`grouped` holds the `counts` values of each slot in turn, rising."""
+def _against_others(
+    amount: Plain | Ratio, axis: Levels, highest_label: int, grouped: Floats, slots: Ints
+) -> AgainstOthers:
+    """`grouped` holds the values of each slot in turn, rising."""
+    counts = np.bincount(slots, minlength=axis.size)
     starts = counts.cumsum() - counts
     padded: Floats = np.append(grouped, np.nan)
     is_level = np.arange(axis.size) > OTHER
@@ -80,7 +94,7 @@ def _against_others(amount: Plain | Ratio, axis: Levels, grouped: Floats, counts
     known = np.flatnonzero(medians > 0)
     levels = tuple(axis.levels[slot - OTHER - 1] for slot in known.tolist())
     usual = tuple(medians[known].tolist())
-    return AgainstOthers(amount, axis.source.feature, levels, usual, axis, medians, middles)
+    return AgainstOthers(amount, axis.source.feature, levels, usual, axis, highest_label, medians, middles)
 
 
 def as_served(block: Block) -> Block:

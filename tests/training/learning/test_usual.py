@@ -4,12 +4,12 @@ from sklearn.metrics import roc_auc_score
 
 from app.core.axes import Levels
 from app.core.sources import Plain, Relative
-from app.training.learning.usual import relatives, with_counted
+from app.training.learning.usual import relatives, with_labels
 from tests.training.learning.fitting import examples_from, fit, predict
 
 
 def against_the_usual(product, price, fraud):
-    columns = with_counted(examples_from({"product": product, "price": price}, fraud), fraud=True).columns
+    columns = with_labels(examples_from({"product": product, "price": price}, fraud), fraud=True).columns
     axis = Levels.one_each("product", columns["product"].labels)
     (source,) = relatives([Plain("price")], [axis], columns)
     return source, source.column(columns)
@@ -19,7 +19,7 @@ def against_the_usual(product, price, fraud):
 def test_a_row_is_set_against_the_other_honest_rows_of_its_level(seed):
     rng = np.random.default_rng(seed)
     product, fraud = rng.integers(0, 40, 120).astype(str), rng.random(120) < 0.3
-    price = rng.choice([np.nan, -1, 0, 1, 2, 2, 3, 5, 8, 13], 120)
+    price = rng.choice([np.nan, -1, 0, 1, 2, 2, 3, 5, 8, 13], 120) + fraud * rng.random(120)
     expected = []
     for row in range(120):
         others = price[(product == product[row]) & ~fraud & ~np.isnan(price) & (np.arange(120) != row)]
@@ -37,6 +37,18 @@ def test_in_a_common_level_the_value_does_not_give_the_label_away():
     price, fraud = np.tile([10.0, 10, 30, 30], 50), np.tile([0, 1], 100)
     _, relative = against_the_usual(["a"] * 200, price, fraud)
     assert relative == pytest.approx(price / 20)
+
+
+def test_an_order_sent_twice_does_not_give_its_label_away():
+    rng = np.random.default_rng(0)
+    product, price, fraud = (
+        rng.integers(0, 800, 1500).astype(str),
+        rng.lognormal(4, 1, 1500),
+        rng.random(1500) < 0.2,
+    )
+    _, relative = against_the_usual(*(np.repeat(column, 2) for column in (product, price, fraud)))
+    exactly_usual = relative[::2] == 1
+    assert exactly_usual[fraud].mean() == pytest.approx(exactly_usual[~fraud].mean(), abs=0.05)
 
 
 def test_odd_prices_are_caught_among_rare_products():
