@@ -132,21 +132,23 @@ def widths_only(calibration: Calibration) -> Calibration:
 
 
 def relevelled(calibration: Calibration, parcels: Parcels) -> Calibration:
-    """Moved to meet the median of the last of these parcels, which carry the final model's estimates.
+    """Moved to meet the median of these parcels, which carry the final model's estimates.
 
     A hold-out from the latest period measures a drift that the final fit then learns. It counts once.
-    The last parcels' gap to the rest is believed as far as chance does not explain it.
     """
     followed = _without_lost(calibration, parcels[parcels.weights > 0])
     if followed.arrived.sum() < FEWEST_IN_A_SEGMENT:
         return calibration
-    later_arrivals = followed.arrived.sum() - followed.arrived.cumsum()
-    half_life = max(ARRIVALS_IN_A_HALF_LIFE, _HALF_LIFE_SHARE * len(followed))
-    lately = replace(followed, weights=followed.weights * 0.5 ** (later_arrivals / half_life))
-    median = calibration.table[_MEDIAN]
-    level = shifted(calibration, error_at(calibration, followed, [0.5]) - median)
-    latest, _ = errors_of(lately, level.offset, level.bands)[0].against(np.array(level.table))
-    return shifted(level, latest[_MEDIAN] - median)
+    return shifted(calibration, error_at(calibration, followed, [0.5]) - calibration.table[_MEDIAN])
+
+
+def at_the_latest_pace(calibration: Calibration, parcels: Parcels, times: Floats) -> Calibration:
+    """Moved towards the median of the last parcels to be ordered, as far as chance does not explain it."""
+    later = len(times) - np.searchsorted(np.sort(times), times, side="right")
+    half_life = max(ARRIVALS_IN_A_HALF_LIFE, _HALF_LIFE_SHARE * len(times))
+    lately = replace(parcels, weights=parcels.weights * 0.5 ** (later / half_life))
+    own, _ = errors_of(lately, calibration.offset, calibration.bands)[0].against(np.array(calibration.table))
+    return shifted(calibration, own[_MEDIAN] - calibration.table[_MEDIAN])
 
 
 def shifted(calibration: Calibration, by: float) -> Calibration:

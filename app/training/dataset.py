@@ -12,6 +12,7 @@ from app.core.order_time import HOUR, WEEKDAY
 from app.core.phrases import figure
 from app.errors import InvalidInput
 from app.training.census import Tally
+from app.training.cut_short import Cut
 from app.training.examples import Examples
 from app.training.findings import Finding, Progress, counted
 from app.training.intake import Intake, without
@@ -45,9 +46,9 @@ class Dataset:
     findings: tuple[Finding, ...]
 
 
-def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) -> Dataset:
+def prepare(intake: Intake, roles: Roles, target: Target, cut: Cut | None, progress: Progress) -> Dataset:
     dropped = Ledger(intake.file_names)
-    rows, examples = _usable(intake.sample, roles, target, dropped)
+    rows, examples = _usable(intake.sample, roles, target, cut, dropped)
     _require_enough(examples, target, dropped)
     if examples.times is not None:
         order = np.argsort(examples.times, kind="stable")
@@ -62,10 +63,11 @@ def prepare(intake: Intake, roles: Roles, target: Target, progress: Progress) ->
         census.add(rows, examples)
     else:
         dropped = Ledger(intake.file_names)
-        usable = partial(_usable, roles=roles, target=target, dropped=dropped)
+        usable = partial(_usable, roles=roles, target=target, cut=cut, dropped=dropped)
         spool = _sweep(intake.spool, usable, intake.sample.positions, census, progress)
 
     features = tuple(tally.feature(examples.columns[tally.name]) for tally in tallies)
+    screened += [cut.finding()] if cut else []
     findings = (*screened, *dropped.findings("rows dropped", DROPPED), *census.findings(target))
     examples = _narrowed(examples, tallies)
     return Dataset(
@@ -93,10 +95,12 @@ def _sweep(
     return spool
 
 
-def _usable(rows: Rows, roles: Roles, target: Target, dropped: Ledger) -> tuple[Rows, Examples]:
+def _usable(
+    rows: Rows, roles: Roles, target: Target, cut: Cut | None, dropped: Ledger
+) -> tuple[Rows, Examples]:
     truth = target.read(rows.columns)
     weights, weightless = dropped.weights(rows, roles.weight)
-    usable = dropped.usable(rows, truth.unusable | weightless)
+    usable = dropped.usable(rows, truth.unusable | weightless | (cut.unusable(rows.columns) if cut else {}))
     times = _filled(numbers(rows.columns[roles.time])) if roles.time else None
     examples = Examples(rows.columns, truth.values, weights, times, truth.arrived)
     if usable.all():

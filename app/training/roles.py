@@ -24,6 +24,8 @@ class Roles:
     # The candidates that the user asked for, which screening must leave in.
     wanted: frozenset[str]
     categorical: frozenset[str]
+    # Every column named in --keep.
+    kept: frozenset[str]
 
     @property
     def calendar(self) -> str | None:
@@ -62,7 +64,7 @@ def assign_roles(table: Table, options: TrainingOptions) -> Roles:
     if times := sorted(name for name in kept if candidates.get(name) == "time"):
         raise InvalidInput(f"{times[0]} holds times, which a model reads only through --time")
     wanted = frozenset(name for name in candidates if name in kept or _is_in_a_term(name, options))
-    return Roles(target, time, weight, declared, own_kinds, candidates, wanted, categorical)
+    return Roles(target, time, weight, declared, own_kinds, candidates, wanted, categorical, kept)
 
 
 def named_columns(table: Table, parts: Sequence[str]) -> frozenset[str]:

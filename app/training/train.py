@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from app.core.calibrating import Parcels, calibrate, relevelled, segment_columns
-from app.core.model import Model
+from app.core.calibrating import Parcels, at_the_latest_pace, calibrate, relevelled, segment_columns
+from app.core.model import SECONDS, Model
 from app.core.percentiles import Calibration
 from app.core.provenance import Provenance
 from app.core.router import Router
@@ -17,6 +17,7 @@ from app.errors import InvalidInput
 from app.training.census import describe_numbers
 from app.training.cluster import ClusterChunks, connect
 from app.training.comparison import compare
+from app.training.cut_short import find_cut, is_whole
 from app.training.dataset import Dataset, prepare
 from app.training.examples import Chunks
 from app.training.findings import Progress, within
@@ -66,7 +67,8 @@ def _train(
 
     # 2. Find the target, set aside what gives it away, and describe the features.
     target = find_target(intake, roles, options)
-    dataset = prepare(intake, roles, target, within(progress, 0.15, 0.2))
+    cut = find_cut(intake.sample.columns, roles, target, options)
+    dataset = prepare(intake, roles, target, cut, within(progress, 0.15, 0.2))
     segments = _segments(table, dataset, options.segment)
 
     # 3. Learn without the held-out rows, and keep the plain model unless it is beaten on them.
@@ -149,4 +151,10 @@ def _calibration(model: Model, dataset: Dataset, trial: Trial, segments: list[st
     if calibration is None or not trial.holdout.by_time:
         return calibration
     # The final fit has taken in the latest period's drift, which these errors must not add again.
-    return relevelled(calibration, replace(parcels, estimates=model.predict(held.columns)))
+    parcels = replace(parcels, estimates=model.predict(held.columns))
+    calibration = relevelled(calibration, parcels)
+    # The last orders give the present pace only if they are known to hold their slow parcels too.
+    if model.time_column is None or held.times is None or not held.has_arrived.all():
+        return calibration
+    whole = is_whole(held.times, held.target * SECONDS[model.unit])
+    return at_the_latest_pace(calibration, parcels, held.times) if whole else calibration

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from app.core.calibrating import Parcels, calibrate, relevelled
+from app.core.calibrating import Parcels, at_the_latest_pace, calibrate, relevelled
 from app.core.columns import Coded
 from app.core.survival import COVERAGES, Errors
 from tests.carrier import WANTED, deliveries, on_time, percentiles, seen_after
@@ -135,4 +135,13 @@ def test_a_model_starts_from_the_pace_of_its_last_parcels():
     slower_at_first = replace(held_out, elapsed=held_out.elapsed * np.where(np.arange(3000) < 2000, 1.4, 1))
     calibration = calibrate(slower_at_first)
     assert on_time(calibration, later)[0] > 0.7
-    assert on_time(relevelled(calibration, slower_at_first), later)[0] == pytest.approx(0.5, abs=0.05)
+    latest = at_the_latest_pace(calibration, slower_at_first, np.arange(3000.0))
+    assert on_time(latest, later)[0] == pytest.approx(0.5, abs=0.05)
+
+
+def test_parcels_ordered_on_one_date_count_alike_whatever_their_order():
+    parcels, dates = deliveries(3000, 0), np.arange(3000) // 600.0
+    calibration = calibrate(parcels)
+    by_duration = parcels[np.lexsort((parcels.elapsed, dates))]
+    first, second = (at_the_latest_pace(calibration, rows, dates) for rows in (parcels, by_duration))
+    assert first.bands.shifts == pytest.approx(second.bands.shifts)
