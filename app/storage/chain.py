@@ -62,10 +62,13 @@ class Chain:
         """On return every entry is on the disk, or is marked as the retry of one that is."""
         # A failed commit may have reached the disk all the same, so the next one starts a new chain.
         head, self._head = self._head or self._open(), None
-        with self._database.write_often() as connection:
-            head = _append(connection, entries, *head)
+
+        def work(connection: Connection) -> tuple[int, bytes]:
+            appended = _append(connection, entries, *head)
             before_commit()
-        self._head = head
+            return appended
+
+        self._head = self._database.write_often(work)
 
     def _open(self) -> tuple[int, bytes]:
         with self._database.write() as connection:

@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count, repeat
 from pathlib import Path
@@ -66,23 +66,29 @@ class Database:
                 run(connection, "BEGIN IMMEDIATE")
             yield connection
 
-    @contextmanager
-    def write_often(self) -> Iterator[Connection]:
-        """As `write`. In SQLite these share one connection, whose cache of pages then stays valid."""
+    def write_often[T](self, work: Callable[[Connection], T]) -> T:
+        """`work` in a `write`. In SQLite these share one connection, whose cache of pages then stays valid.
+
+        Checkout waits for this, so there it is spared the context managers.
+        """
         if not self.is_sqlite:
             with self.write() as connection:
-                yield connection
-            return
-        with self._keeping, self._explaining():
-            connection, self._kept = self._kept or self.engine.connect(), None
+                return work(connection)
+        with self._keeping:
+            kept, self._kept = self._kept, None
             try:
-                run(connection, "BEGIN IMMEDIATE")
-                yield connection
-                run(connection, "COMMIT")
+                kept = kept or self.engine.connect()
+                driver: Any = kept.connection.dbapi_connection
+                driver.execute("BEGIN IMMEDIATE")
+                result = work(kept)
+                driver.execute("COMMIT")
             except BaseException:
-                connection.close()
-                raise
-            self._kept = connection
+                with self._explaining():
+                    if kept:
+                        kept.close()
+                    raise
+            self._kept = kept
+            return result
 
     def copy_log_back(self) -> None:
         """SQLite's checkpoint, done beside the writers, so that a commit finds little left to copy."""
