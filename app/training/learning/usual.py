@@ -1,7 +1,7 @@
 """What is usual for each level of a category: the median of its honest orders.
 
-A new order is no part of that median, so while learning no row is part of its own. Otherwise the rows of a
-rare level would all look ordinary, and the honest ones most of all.
+A new order is no part of that median, so while learning no row is part of its own. Otherwise the honest rows
+would look more ordinary than new ones do, which gives their label away.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,9 +19,9 @@ from app.training.learning.design import Block
 _LABELS = "\0"
 # Past this share of frauds that repeat another's level and amount, orders come in copies, as retries do.
 _MOST_REPEATED = 0.05
-# In a commoner level one row hardly moves the median, and a table could learn that slight move, which
-# only honest rows make.
-_MOST_IN_A_RARE_LEVEL = 20
+# A level with more than this many rows, and this share of them, keeps its whole median: a table could learn
+# the slight move that only its honest rows make. Such levels are too few for their own rows to be a clue.
+_MOST_LEFT_OUT_OF, _LARGEST_SHARE_LEFT_OUT_OF = 20, 0.05
 
 
 def with_labels(examples: Examples, fraud: bool) -> Examples:
@@ -90,7 +90,8 @@ def _against_others(
     medians = (ranked((counts - 1) // 2) + ranked(counts // 2)) / 2
     middles = np.array([(ranked(k), ranked(k + 1)) for k in ((counts - 2) // 2, (counts - 1) // 2)])
     middles[..., counts < 2] = np.nan
-    middles = np.where(counts > _MOST_IN_A_RARE_LEVEL, medians, middles)
+    is_large = counts > max(_MOST_LEFT_OUT_OF, _LARGEST_SHARE_LEFT_OUT_OF * len(grouped))
+    middles = np.where(is_large, medians, middles)
     known = np.flatnonzero(medians > 0)
     levels = tuple(axis.levels[slot - OTHER - 1] for slot in known.tolist())
     usual = tuple(medians[known].tolist())

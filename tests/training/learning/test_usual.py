@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
 from app.core.axes import Levels
 from app.core.sources import Plain, Relative
@@ -63,3 +63,17 @@ def test_odd_prices_are_caught_among_rare_products():
     learned, (new, truth) = fit("fraud", "auto", *sales(3000)), sales(3000)
     assert roc_auc_score(truth, predict(learned, new)) > 0.98
     assert Relative in {type(axis.source) for term in learned.terms for axis in term.axes}
+
+
+@pytest.mark.parametrize("shops", [3, 15, 100, 500, 3000])
+def test_a_category_that_says_nothing_costs_nothing_on_new_orders(shops):
+    rng = np.random.default_rng(0)
+
+    def orders():
+        values = {name: rng.lognormal(size=20_000) for name in "abc"}
+        fraud = np.log(values["a"]) + rng.logistic(size=20_000) > 1
+        return values | {"shop": rng.integers(0, shops, 20_000).astype(str)}, fraud
+
+    learned, (new, truth) = fit("fraud", "auto", *orders()), orders()
+    best = log_loss(truth, new["a"] / (new["a"] + np.e))
+    assert log_loss(truth, predict(learned, new)) < best + 0.001
