@@ -67,8 +67,8 @@ def prepare(intake: Intake, roles: Roles, target: Target, cut: Cut | None, progr
         spool = _sweep(intake.spool, usable, intake.sample.positions, census, progress)
 
     features = tuple(tally.feature(examples.columns[tally.name]) for tally in tallies)
-    screened += [cut.finding()] if cut else []
-    findings = (*screened, *dropped.findings("rows dropped", DROPPED), *census.findings(target))
+    cut_short = [cut.finding()] if cut else []
+    findings = (*screened, *cut_short, *dropped.findings("rows dropped", DROPPED), *census.findings(target))
     examples = _narrowed(examples, tallies)
     return Dataset(
         features, examples, rows, spool, census.count, census.hashes, fence, census.outliers, findings
@@ -82,12 +82,16 @@ def _sweep(
     census: _Census,
     progress: Progress,
 ) -> Spool[Examples]:
-    """Counts every row of a large table, and parks it again in the form that a fit reads."""
+    """Counts every row of a large table, and parks it again in the form that a fit reads.
+
+    `drawn` holds the positions of the sample's rows, rising.
+    """
     spool: Spool[Examples] = Spool()
     for done, (rows, examples) in enumerate(map(usable, read)):
         if len(rows):
             census.add(rows, examples)
-        parked = replace(_narrowed(examples, census.tallies), drawn=np.isin(rows.positions, drawn))
+        is_drawn = drawn.take(drawn.searchsorted(rows.positions), mode="clip") == rows.positions
+        parked = replace(_narrowed(examples, census.tallies), drawn=is_drawn)
         for start in range(0, len(rows), _CHUNK_ROWS):
             spool.append(parked[start : start + _CHUNK_ROWS])
         progress("Checking every row", done / len(read))
