@@ -63,6 +63,9 @@ class RecordWriter:
         if len(self._waiting) == 1 and self._committing is None:
             if self._together == 1:  # The last request had no company, so this one waits for none.
                 self._hand_over()
+                if len(entries) < _SEVERAL:
+                    _let_the_commit_start()
+                    _make_replies(entries)
             else:
                 self._gather(0)
         return waiter
@@ -127,7 +130,13 @@ class RecordWriter:
                 connection.execute(probes.insert().values(filler=os.urandom(_PROBE_BYTES)))
 
 
-def _make_replies(entries: list[Entry]) -> None:
+def _let_the_commit_start() -> None:
+    """On a shared core the writer needs one turn to reach the disk, and the kernel's own worker another."""
+    os.sched_yield()
+    os.sched_yield()
+
+
+def _make_replies(entries: Sequence[Entry]) -> None:
     """Work for the event loop while the disk syncs. A failure is met again by its own request."""
     with suppress(Exception):
         for entry in entries:
