@@ -23,7 +23,7 @@ from benchmarks.serving_peers import FASTAPI, MLSERVER, PEERS, tensor_body
 
 FRAUD, DELIVERY, INFER = "/score/fraud", "/predict/delivery", "/v2/models/fraud/infer"
 _BATCH = 1000
-_QUIET = f"{FRAUD} between chores, 32"
+_CONNECTIONS = (32, 1)
 # Some seconds after a large process ends, a virtual machine stalls while the host takes its memory back.
 # That must not count against the next case.
 _AFTERMATH = 4
@@ -51,7 +51,7 @@ def main() -> None:
         memory = {name: server.mebibytes() for name, server in {"Plainscore": ours, **peers}.items()}
         figures = _interleave(cases, options.rounds)
         # In rounds of their own: chores leave a worker slower for a while, and no peer has any.
-        figures |= _interleave(_beside_chores(models, ours, cases[f"{FRAUD}, 32"]), options.rounds)
+        figures |= _interleave(_beside_chores(models, ours, cases), options.rounds)
         memory["Plainscore after batches, exports and training"] = ours.mebibytes()
         _print_figures(figures, memory)
         _print_ratios(figures, memory, ready)
@@ -90,7 +90,7 @@ def _cases(
 ) -> dict[str, Case]:
     load, orders = partial(wrk, seconds=seconds), orders_of(models)
     cases: dict[str, Case] = {}
-    for connections in (32, 1):
+    for connections in _CONNECTIONS:
         for path in (FRAUD, DELIVERY):
             cases[f"{path}, {connections}"] = partial(load, ours.url + path, orders, connections)
         for peer in PEERS:
@@ -109,11 +109,13 @@ def _cases(
     return cases
 
 
-def _beside_chores(models: Models, ours: Server, case: Case) -> dict[str, Case]:
-    return {_QUIET: case} | {
-        f"{FRAUD} beside {name}, 32": partial(_beside, ours, chore, case)
-        for name, chore in _chores(models).items()
-    }
+def _beside_chores(models: Models, ours: Server, cases: dict[str, Case]) -> dict[str, Case]:
+    beside = {}
+    for connections in _CONNECTIONS:
+        case = beside[f"{FRAUD} between chores, {connections}"] = cases[f"{FRAUD}, {connections}"]
+        for name, chore in _chores(models).items():
+            beside[f"{FRAUD} beside {name}, {connections}"] = partial(_beside, ours, chore, case)
+    return beside
 
 
 Chore = Callable[[httpx.Client, threading.Event], None]
@@ -216,12 +218,10 @@ def _print_ratios(figures: dict[str, Load], memory: dict[str, float], ready: flo
     )
     ratios[f"Memory, against {FASTAPI.name}"] = memory["Plainscore"] / memory[FASTAPI.name]
     ratios[f"Time to ready, against {FASTAPI.name}"] = ready
-    quiet = figures[_QUIET].p99_ms
-    ratios |= {
-        f"{name}: p99, against quiet": load.p99_ms / quiet
-        for name, load in figures.items()
-        if "beside" in name
-    }
+    for name, load in figures.items():
+        if "beside" in name:
+            quiet = figures[f"{FRAUD} between chores, {name.split()[-1]}"]
+            ratios[f"{name}: p99, against quiet"] = load.p99_ms / quiet.p99_ms
     print("\n| Measure | Ratio |\n| --- | --- |")
     for name, ratio in ratios.items():
         print(f"| {name} | {ratio:.2f} |")

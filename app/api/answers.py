@@ -83,6 +83,7 @@ async def _answer_batch(runtime: Runtime, question: Question, items: Sequence[An
     async def send() -> AsyncIterator[bytes]:
         for part in parts:
             yield part
+            await asyncio.sleep(0)  # Sending never waits for a quick reader, and checkout would.
 
     length = {"content-length": str(sum(map(len, parts)))}
     return StreamingResponse(send(), headers=length, media_type="application/json")

@@ -1,8 +1,5 @@
 """Find, explain and export what was answered, and list the orders that wait for review."""
 
-import asyncio
-import time
-from collections.abc import AsyncIterator, Iterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
@@ -18,9 +15,6 @@ from app.services.runtime import Runtime
 from app.services.stored_answers import stored_answers
 from app.storage import review_queue
 from app.storage.search import Page, find
-
-# How many times as long as it works an export pauses, while single orders are coming.
-_PAUSE_BESIDE_ORDERS = 3
 
 router = APIRouter(tags=["record"])
 _READ = [allow("read_decisions")]
@@ -57,7 +51,7 @@ def export_decisions(
     """All that match, oldest first. If the export fails part of the way, the connection is broken off."""
     parts = export(runtime, query.search(runtime.settings.time_zone), query.format, caller.actor)
     headers = _PRIVATE | {"Content-Disposition": f'attachment; filename="decisions.{query.format}"'}
-    return StreamingResponse(_paced(runtime, parts), headers=headers, media_type=_MEDIA_TYPES[query.format])
+    return StreamingResponse(parts, headers=headers, media_type=_MEDIA_TYPES[query.format])
 
 
 @router.get("/decisions/{decision_id}", dependencies=_READ)
@@ -83,19 +77,4 @@ def orders_to_review(query: Annotated[Paging, Query()], runtime: TheRuntime) -> 
 
 
 def _listed(runtime: Runtime, page: Page) -> dict[str, Any]:
-    return {"decisions": stored_answers(runtime, page.records), "next_cursor": cursor_of(page.next)}
-
-
-async def _paced(runtime: Runtime, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Making a part holds the interpreter against checkout, so each is followed by a pause."""
-
-    def timed() -> tuple[bytes | None, float]:
-        began = time.thread_time()
-        return next(parts, None), time.thread_time() - began
-
-    while True:
-        part, seconds = await asyncio.to_thread(timed)
-        if part is None:
-            return
-        yield part
-        await asyncio.sleep(seconds * (_PAUSE_BESIDE_ORDERS if runtime.traffic.has_orders() else 1))
+    return {"decisions": list(stored_answers(runtime, page.records)), "next_cursor": cursor_of(page.next)}

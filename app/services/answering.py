@@ -49,7 +49,7 @@ class Question:
 
 async def answer(runtime: Runtime, question: Question, body: bytes) -> bytes:
     deployed, schema = in_force(runtime, question)
-    now = runtime.traffic.last_order_at = clock.now()
+    now = runtime.checkout.order_came()
     try:
         order = schema.parse(body)
         if runtime.writer.is_busy:

@@ -1,5 +1,6 @@
 """Answers a batch as single orders are answered, but a step at a time for a whole slice of it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice, repeat
@@ -17,7 +18,9 @@ from app.storage.chain import Entry
 
 MOST_ITEMS = 10_000
 # A slice ends at this many items, or at about this many bytes. Between slices, single orders get their turn.
-_SLICE, _THIN_SLICE = (500, 160_000), (24, 32_000)
+_SLICE, _THIN_SLICE = (500, 160_000), (8, 12_000)
+# After a slice that an order had to wait for.
+_PAUSE_SECONDS = 0.001
 _FEWEST_EXPLAINED_TOGETHER = 100
 
 # What has become of a slice's items, by their places.
@@ -31,6 +34,7 @@ async def answer_batch(
     deployed, schema = in_force(runtime, question)
     waiting, usual_bytes = map(bytes, items), sum(map(len, items)) // max(len(items), 1)
     while some := list(islice(waiting, _slice_size(runtime, usual_bytes))):
+        began = clock.now()
         results: Results = {}
         orders = _each(results, range(len(some)), schema.parse, some)
         entries = _decided(runtime, question, deployed, orders, results)
@@ -43,10 +47,12 @@ async def answer_batch(
         for place, entry in entries.items():
             results[place] = await reply_to(runtime, question, entry)
         yield [results[place] for place in range(len(some))]
+        if runtime.checkout.had_order_since(began):
+            await asyncio.sleep(_PAUSE_SECONDS)
 
 
 def _slice_size(runtime: Runtime, item_bytes: int) -> int:
-    most, most_bytes = _THIN_SLICE if runtime.traffic.has_orders() else _SLICE
+    most, most_bytes = _THIN_SLICE if runtime.checkout.has_orders() else _SLICE
     return min(most, 1 + most_bytes // (1 + item_bytes))
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -16,12 +17,14 @@ from app.core.spreadsheet import as_text
 from app.services.answering import Reply
 from app.services.runtime import Runtime
 from app.services.stored_answers import stored_answers
-from app.storage.records import record_event
+from app.storage.records import Record, record_event
 from app.storage.search import Search, find
 
 Format = Literal["csv", "jsonl"]
 
-_SLICE, _THIN_SLICE = 100, 20
+_SLICE = 100
+# How many times as long as it works an export pauses, while single orders are coming.
+_PAUSE = 3
 
 # Each CSV column, and the way to its value within a stored answer.
 _COLUMNS: dict[str, tuple[str, ...]] = {
@@ -47,23 +50,32 @@ def export(runtime: Runtime, search: Search, form: Format, actor: str) -> Iterat
     return (_csv if form == "csv" else _json_lines)(_slices(runtime, search))
 
 
-def _slices(runtime: Runtime, search: Search) -> Iterator[list[Reply]]:
+def _slices(runtime: Runtime, search: Search) -> Iterator[Iterator[Reply]]:
     after = None
     while True:
         with runtime.database.read() as connection:
-            size = _THIN_SLICE if runtime.traffic.has_orders() else _SLICE
-            page = find(connection, search, size, after, oldest_first=True)
-        yield stored_answers(runtime, page.records)
+            page = find(connection, search, _SLICE, after, oldest_first=True)
+        yield _giving_way(runtime, page.records)
         if (after := page.next) is None:
             return
 
 
-def _json_lines(slices: Iterable[list[Reply]]) -> Iterator[bytes]:
+def _giving_way(runtime: Runtime, found: list[Record]) -> Iterator[Reply]:
+    """Working out an answer holds the interpreter against checkout, so each is followed by a pause."""
+    began = time.thread_time()
+    for answer in stored_answers(runtime, found):
+        if runtime.checkout.has_orders():
+            time.sleep(_PAUSE * (time.thread_time() - began))
+        began = time.thread_time()
+        yield answer
+
+
+def _json_lines(slices: Iterable[Iterable[Reply]]) -> Iterator[bytes]:
     for answers in slices:
         yield b"".join(orjson.dumps(answer, option=orjson.OPT_APPEND_NEWLINE) for answer in answers)
 
 
-def _csv(slices: Iterable[list[Reply]]) -> Iterator[bytes]:
+def _csv(slices: Iterable[Iterable[Reply]]) -> Iterator[bytes]:
     yield _csv_lines([_COLUMNS])
     for answers in slices:
         yield _csv_lines(

@@ -44,8 +44,7 @@ async def run(
     )
     assert process.stdout
     try:
-        with suppress(ProcessLookupError):  # It may have died already, which is reported below.
-            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+        _demote(process.pid)
         async with asyncio.timeout(settings.job_seconds):
             async for line in process.stdout:
                 message = orjson.loads(line)
@@ -62,3 +61,11 @@ async def run(
         with suppress(ProcessLookupError):
             process.kill()
         await process.wait()
+
+
+def _demote(pid: int) -> None:
+    """Even the nicest process takes a core from checkout several times a second, so Linux is told more."""
+    with suppress(OSError):  # It may have died already, and some sandboxes refuse the second call.
+        os.setpriority(os.PRIO_PROCESS, pid, 19)
+        if sys.platform == "linux":
+            os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))

@@ -26,6 +26,7 @@ class SupportRequest(BaseModel):
 
 
 async def route(runtime: Runtime, body: bytes) -> bytes:
+    runtime.checkout.order_came()
     try:
         text = SupportRequest.model_validate_json(body).text
     except ValidationError as error:

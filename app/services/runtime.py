@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from app.services.checkout_pace import CheckoutPace
 from app.services.traffic import Traffic
 from app.settings import Settings
 from app.storage import pointers
@@ -32,6 +33,7 @@ class Runtime:
         self.settings = settings
         self.database = Database.of(settings)
         self.traffic = Traffic()
+        self.checkout = CheckoutPace()
         self._current: dict[Followed[Any], Any] = {}
         self._versions: dict[Followed[Any], int] = {}
         self._refreshing = threading.Lock()

@@ -1,7 +1,7 @@
 """What was answered then: a record's reply worked out again, beside its inputs and its order's outcome."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -21,10 +21,10 @@ QUESTIONS = {"fraud": FRAUD_QUESTION, "delivery": DELIVERY_QUESTION}
 _TOLERANCE = 1e-9
 
 
-def stored_answers(runtime: Runtime, found: Sequence[Record]) -> list[Reply]:
+def stored_answers(runtime: Runtime, found: Sequence[Record]) -> Iterator[Reply]:
     with runtime.database.read() as connection:
         known = outcomes.current(connection, [record.order_id for record in found if record.order_id])
-    return [_stored_answer(runtime, record, known.get(record.order_id or "")) for record in found]
+    return (_stored_answer(runtime, record, known.get(record.order_id or "")) for record in found)
 
 
 def recorded(record: Record) -> Reply:

@@ -22,7 +22,6 @@ FOLDER_VARIABLE = "PLAINSCORE_TRAFFIC_FOLDER"
 
 BOUNDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0)
 _REFUSALS_KEPT = 1000
-_LATELY = 5 * clock.SECOND
 
 # For each (route, status): the requests in each bucket of BOUNDS and past them, then their seconds in all.
 Timings = dict[tuple[str, int], list[float]]
@@ -47,17 +46,11 @@ class Totals(NamedTuple):
 class Traffic:
     def __init__(self) -> None:
         self.answers: Counter[tuple[str, str]] = Counter()
-        # When this worker last had a single order, as against a batch.
-        self.last_order_at = 0
         self._timings: Timings = {}
         self._refusals: deque[Refusal] = deque(maxlen=_REFUSALS_KEPT)
         folder = os.environ.get(FOLDER_VARIABLE)
         self._file = Path(folder) / f"{os.getpid()}-{os.urandom(4).hex()}.json" if folder else None
         self._saving = threading.Lock()
-
-    def has_orders(self) -> bool:
-        """Whether single orders are coming, so that bulk work should go in thin slices."""
-        return clock.now() - self.last_order_at < _LATELY
 
     def count(self, route: str, status: int, seconds: float) -> None:
         timing = self._timings.get((route, status))

@@ -127,6 +127,7 @@ async def _infer_active(name: str, runtime: Runtime, headers: Headers, body: byt
 
 
 async def _infer(deployed: Deployed[Any], runtime: Runtime, headers: Headers, body: bytes) -> Response:
+    runtime.checkout.order_came()
     work = partial(infer, runtime, deployed, body, headers.get(JSON_LENGTH.lower().encode()))
     return work() if len(body) <= _SMALL_REQUEST[deployed.model.name] else await asyncio.to_thread(work)
 
