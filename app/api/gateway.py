@@ -65,14 +65,16 @@ class Gateway(FastAPI):
     _in_flight = 0
     _slow_in_flight = 0
 
-    async def answer_whole(self, path: str, headers: Headers, body: bytes) -> WholeReply:
-        """A request to a direct route whose plain body has come already: see `wire.py`."""
+    async def answer_whole(self, path: str, headers: Headers, body: bytes | Receive) -> WholeReply:
+        """A request to a direct route. Its plain body may have come already: see `wire.py`."""
         began, direct = perf_counter(), self.direct[path]
         self._in_flight += 1
         try:
             require(await self._admitted(headers), direct.permission)
-            body = await direct.answer(self.runtime, body)
-            reply: WholeReply = 200, _headers_of(body), body
+            if not isinstance(body, bytes):
+                body = await read_body(body, headers, BODY_LIMIT)
+            answer = await direct.answer(self.runtime, body)
+            reply: WholeReply = 200, (_JSON, (b"content-length", b"%d" % len(answer))), answer
         except Exception as error:
             response = problems.respond(error, path)
             reply = response.status_code, response.raw_headers, bytes(response.body)
@@ -84,21 +86,20 @@ class Gateway(FastAPI):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await super().__call__(scope, receive, send)
-            return
+        elif scope["method"] == "POST" and scope["path"] in self.direct:
+            status, headers, body = await self.answer_whole(scope["path"], dict(scope["headers"]), receive)
+            await send({"type": "http.response.start", "status": status, "headers": headers})
+            await send({"type": "http.response.body", "body": body})
+        else:
+            await self._answer_routed(scope, receive, send)
+
+    async def _answer_routed(self, scope: Scope, receive: Receive, send: Send) -> None:
         began, path, headers = perf_counter(), scope["path"], dict(scope["headers"])
-        direct = self.direct.get(path) if scope["method"] == "POST" else None
         self._in_flight += 1
         try:
-            if direct or not is_public(path):
+            if not is_public(path):
                 scope["caller"] = await self._admitted(headers)
-            if direct:
-                require(scope["caller"], direct.permission)
-                body = await direct.answer(self.runtime, await read_body(receive, headers, BODY_LIMIT))
-                await send({"type": "http.response.start", "status": 200, "headers": _headers_of(body)})
-                await send({"type": "http.response.body", "body": body})
-                status = 200
-            else:
-                status = await self._pass_on(scope, headers, receive, send)
+            status = await self._pass_on(scope, headers, receive, send)
         except Exception as error:
             response = problems.respond(error, path)
             await response(scope, receive, send)
@@ -106,9 +107,7 @@ class Gateway(FastAPI):
         finally:
             self._in_flight -= 1
         # A route's pattern is a bounded label, and holds no identifier as a path may.
-        self._count(
-            scope["method"], path if direct else getattr(scope.get("route"), "path", "other"), status, began
-        )
+        self._count(scope["method"], getattr(scope.get("route"), "path", "other"), status, began)
 
     async def _admitted(self, headers: Headers) -> Caller:
         if self._in_flight > MOST_IN_FLIGHT:
@@ -159,7 +158,3 @@ class Gateway(FastAPI):
         if path.startswith("/train") and headers.get(b"content-type", b"").startswith(b"multipart/"):
             return self.runtime.settings.upload_megabytes * MEBIBYTE
         return BULK_LIMIT if path.endswith("/batch") or path.startswith(_BULK_PATHS) else BODY_LIMIT
-
-
-def _headers_of(body: bytes) -> Sequence[tuple[bytes, bytes]]:
-    return _JSON, (b"content-length", b"%d" % len(body))
