@@ -1,5 +1,7 @@
 """Find, explain and export what was answered, and list the orders that wait for review."""
 
+import asyncio
+from collections.abc import AsyncIterator, Iterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
@@ -51,7 +53,7 @@ def export_decisions(
     """All that match, oldest first. If the export fails part of the way, the connection is broken off."""
     parts = export(runtime, query.search(runtime.settings.time_zone), query.format, caller.actor)
     headers = _PRIVATE | {"Content-Disposition": f'attachment; filename="decisions.{query.format}"'}
-    return StreamingResponse(parts, headers=headers, media_type=_MEDIA_TYPES[query.format])
+    return StreamingResponse(_in_turn(runtime, parts), headers=headers, media_type=_MEDIA_TYPES[query.format])
 
 
 @router.get("/decisions/{decision_id}", dependencies=_READ)
@@ -78,3 +80,13 @@ def orders_to_review(query: Annotated[Paging, Query()], runtime: TheRuntime) -> 
 
 def _listed(runtime: Runtime, page: Page) -> dict[str, Any]:
     return {"decisions": list(stored_answers(runtime, page.records)), "next_cursor": cursor_of(page.next)}
+
+
+async def _in_turn(runtime: Runtime, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """However many exports run, together they take one thread, and one export's share of the core."""
+    while True:
+        async with runtime.exporting:
+            part = await asyncio.to_thread(next, parts, None)
+        if part is None:
+            return
+        yield part

@@ -34,6 +34,7 @@ class Runtime:
         self.database = Database.of(settings)
         self.traffic = Traffic()
         self.checkout = CheckoutPace()
+        self.exporting = asyncio.Lock()
         self._current: dict[Followed[Any], Any] = {}
         self._versions: dict[Followed[Any], int] = {}
         self._refreshing = threading.Lock()
