@@ -11,7 +11,7 @@ from pydantic import BaseModel, create_model
 
 from app.api.access import TheRuntime, allow
 from app.api.batches import items_of
-from app.api.gateway import DirectRoute
+from app.api.gateway import BODY_LIMIT, DirectRoute
 from app.api.problems import Problem, problem
 from app.core.roles import Permission
 from app.services import answering
@@ -75,7 +75,7 @@ def json_response(content: bytes) -> Response:
 async def _answer_batch(runtime: Runtime, question: Question, items: Sequence[Any]) -> Response:
     """Nothing is sent until every slice is stored."""
     parts = [b'{"results":[']
-    async for results in answer_batch(runtime, question, items):
+    async for results in answer_batch(runtime, question, items, BODY_LIMIT):
         documents = [it if isinstance(it, bytes) else orjson.dumps(problem(it)) for it in results]
         parts.append((b"," if len(parts) > 1 else b"") + b",".join(documents))
     parts.append(b"]}")

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from app.api.bodies import MEBIBYTE
-from app.api.gateway import BODY_LIMIT
 from app.errors import FieldFault, InvalidInput, Malformed, TooLarge
 from app.services.batches import MOST_ITEMS
 
@@ -26,13 +25,6 @@ class _Uncut(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def items_of(body: bytes) -> Sequence[Any]:
-    items = _cut_or_refuse(body)
-    if len(body) > BODY_LIMIT and max(map(len, items), default=0) > BODY_LIMIT:
-        raise TooLarge(f"An item of a batch may take at most {BODY_LIMIT // MEBIBYTE} MiB, as one order may.")
-    return items
-
-
-def _cut_or_refuse(body: bytes) -> list[msgspec.Raw]:
     try:
         try:
             return _cut(body)

@@ -7,6 +7,7 @@ from starlette.types import Message, Receive
 from app.errors import Malformed, TooLarge
 
 MEBIBYTE = 2**20
+CUT_OFF = "The connection closed before the body had arrived."
 _GZIP_OR_DEFLATE = 32 + zlib.MAX_WBITS
 
 Headers = dict[bytes, bytes]
@@ -61,7 +62,7 @@ async def read_body(receive: Receive, headers: Headers, limit: int) -> bytes:
     while True:
         message = await receive()
         if message["type"] != "http.request":
-            raise Malformed("The connection closed before the body had arrived.")
+            raise Malformed(CUT_OFF)
         parts.append(message.get("body", b""))
         if not message.get("more_body"):
             return b"".join(parts)

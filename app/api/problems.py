@@ -8,7 +8,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
+from app.api.bodies import CUT_OFF
 from app.errors import FieldFault, InvalidInput, PlainscoreError
 from app.logs import log_failure
 from app.services.faults import refusal
@@ -32,6 +34,8 @@ def problem(error: Exception) -> dict[str, Any]:
         status, detail = error.status, str(error)
     elif isinstance(error, HTTPException):
         status, detail = error.status_code, error.detail
+    elif isinstance(error, ClientDisconnect):
+        status, detail = 400, CUT_OFF
     else:
         status, detail = 500, "The request failed inside the service; its log says where."
     document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
@@ -60,5 +64,5 @@ def install(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> Response:
         return respond(error, request.scope["path"])
 
-    for kind in (PlainscoreError, RequestValidationError, HTTPException, Exception):
+    for kind in (PlainscoreError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, handle)

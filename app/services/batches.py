@@ -9,7 +9,7 @@ from typing import Any
 from app.core import clock
 from app.core.explanation import Explanation
 from app.core.model import Model
-from app.errors import InvalidInput, Malformed, PlainscoreError
+from app.errors import InvalidInput, Malformed, PlainscoreError, TooLarge
 from app.services.answering import Question, in_force, reply_to, spared_as_a_retry
 from app.services.deployed import Deployed
 from app.services.orders import Order, calendar_features
@@ -28,15 +28,21 @@ type Results = dict[int, bytes | PlainscoreError]
 
 
 async def answer_batch(
-    runtime: Runtime, question: Question, items: Sequence[bytes]
+    runtime: Runtime, question: Question, items: Sequence[bytes], largest_item: int
 ) -> AsyncIterator[list[bytes | PlainscoreError]]:
     """The results, a slice at a time, all from one model version. A bad item gets its error in its place."""
     deployed, schema = in_force(runtime, question)
+
+    def parse(item: bytes) -> Order:
+        if len(item) > largest_item:
+            raise TooLarge(f"An item of a batch may take at most {largest_item:,} bytes, as one order may.")
+        return schema.parse(item)
+
     waiting, usual_bytes = map(bytes, items), sum(map(len, items)) // max(len(items), 1)
     while some := list(islice(waiting, _slice_size(runtime, usual_bytes))):
         began = clock.now()
         results: Results = {}
-        orders = _each(results, range(len(some)), schema.parse, some)
+        orders = _each(results, range(len(some)), parse, some)
         entries = _decided(runtime, question, deployed, orders, results)
         for place, refused in results.items():
             if isinstance(refused, InvalidInput):
@@ -96,6 +102,6 @@ def _each[T](
     for place, given in zip(places, zip(*arguments, strict=False), strict=True):
         try:
             made[place] = step(*given)
-        except (InvalidInput, Malformed) as refusal:
+        except (InvalidInput, Malformed, TooLarge) as refusal:
             results[place] = refusal
     return made

@@ -40,6 +40,13 @@ def test_a_bad_item_gets_the_error_that_it_would_get_alone(client):
     assert [found["order_id"] for found in client.get("/decisions").json()["decisions"]] == ["NaN 😀"]
 
 
+def test_an_item_larger_than_one_order_may_be_is_refused_alone(client):
+    largest, too_large = (GOOD[:-1].ljust(size - 1) + b"}" for size in (MEBIBYTE, MEBIBYTE + 1))
+    refused, scored = client.post("/score/fraud/batch", content=batch(too_large, largest)).json()["results"]
+    assert (refused["status"], "1,048,576 bytes" in refused["detail"]) == (413, True)
+    assert scored == client.post("/score/fraud", content=largest).json()
+
+
 def fraud_features(number):
     return {
         "amount": 370.1 * number or None,
@@ -85,9 +92,8 @@ def test_a_long_batch_gives_each_order_the_reply_that_it_gets_alone(
         (batch(GOOD, b"[" * 1_000_000 + b"]" * 1_000_000), 400),
         (b'{"items": NaN}', 422),
         (b'{"items": {}}'.ljust(5 * MEBIBYTE), 422),
-        (batch(GOOD, b'"%s"' % (b"x" * MEBIBYTE)), 413),
     ],
-    ids=["cut short", "bottomless", "no list", "large and no list", "a huge item"],
+    ids=["cut short", "bottomless", "no list", "large and no list"],
 )
 def test_a_batch_that_is_refused_whole_stores_nothing(client, body, status):
     assert client.post("/score/fraud/batch", content=body).status_code == status

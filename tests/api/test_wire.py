@@ -131,3 +131,29 @@ def test_a_request_under_way_at_shutdown_is_answered_and_told_to_close(make_sett
         send(BODY[5:])
         answer = replies.read()
         assert answer.startswith(b"HTTP/1.1 200") and b"\r\nconnection: close\r\n" in answer
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("/score/fraud/batch", "application/json"),
+        ("/try/fraud", "application/json"),
+        ("/v2/models/fraud/infer", "application/json"),
+        ("/v2/models/fraud/versions/1/infer", "application/json"),
+        ("/keys", "application/json"),
+        ("/outcomes", "application/json"),
+        ("/train", "application/json"),
+        ("/train", "multipart/form-data; boundary=x"),
+    ],
+)
+def test_a_client_that_leaves_halfway_through_its_body_is_no_fault_of_the_service(client, path, kind):
+    with connected(client) as (send, replies):
+        send(head(client, "Expect: 100-continue", f"Content-Type: {kind}", line=f"POST {path}"))
+        assert reply(replies) == (100, b"")
+        send(b"--x")
+
+    def statuses():
+        timings = client.runtime.traffic.totals().timings
+        return [status for route, status in timings if not route.startswith("/health")]
+
+    assert eventually(statuses) == [400]
