@@ -64,7 +64,6 @@ class RecordWriter:
             if self._together == 1:  # The last request had no company, so this one waits for none.
                 self._hand_over()
                 if len(entries) < _SEVERAL:
-                    _let_the_commit_start()
                     _make_replies(entries)
             else:
                 self._gather(0)
@@ -130,14 +129,11 @@ class RecordWriter:
                 connection.execute(probes.insert().values(filler=os.urandom(_PROBE_BYTES)))
 
 
-def _let_the_commit_start() -> None:
-    """On a shared core the writer needs one turn to reach the disk, and the kernel's own worker another."""
-    os.sched_yield()
-    os.sched_yield()
-
-
 def _make_replies(entries: Sequence[Entry]) -> None:
     """Work for the event loop while the disk syncs. A failure is met again by its own request."""
+    # On a shared core the writer needs one turn to reach the disk, and the kernel's own worker another.
+    os.sched_yield()
+    os.sched_yield()
     with suppress(Exception):
         for entry in entries:
             if not entry.first:
