@@ -27,6 +27,8 @@ _CONNECTIONS = (32, 1)
 # Some seconds after a large process ends, a virtual machine stalls while the host takes its memory back.
 # That must not count against the next case.
 _AFTERMATH = 4
+# In seconds. Orders are coming by the time that a chore begins.
+_HEAD_START = 0.1
 
 Case = Callable[[], Load]
 
@@ -156,6 +158,7 @@ def _repeating(server: Server, chore: Chore) -> Iterator[None]:
 
     def repeat() -> None:
         with server.client() as client:
+            done.wait(_HEAD_START)
             while not done.is_set():
                 chore(client, done)
 
