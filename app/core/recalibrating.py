@@ -34,6 +34,8 @@ _WINDOW, _HALF_LIFE, _INTERVAL = 6.0, 0.12, 1 / 30
 # Past this share of old parcels with no arrival, silence says more about reporting than about lateness.
 _MOST_UNREPORTED = 0.25
 _FEWEST_OLD = 30
+# Of all the parcels, those ordered at one instant count as this share at most.
+_MOST_TOGETHER = 0.05
 # The quicker half of the parcels brings the freshest news, with the least noise.
 _TREND_AT = (0.1, 0.2, 0.3, 0.4, 0.5)
 # A larger gap, as a log ratio, comes from a jump and not from a trend, and would overshoot.
@@ -83,6 +85,7 @@ def recalibrate(hold_out: Calibration | None, recent: Recent) -> Calibration | N
     belief = _belief(recent, guide, slow)
     if belief.sum() < FEWEST_FOLLOWED or belief[parcels.arrived].sum() < FEWEST_ARRIVALS:
         return None
+    belief *= _independence(recent.ages)
     recency = _recency(recent.ages, parcels.arrived & (belief > 0), _usual_slow(guide))
     # Which routes ran late in training is soon out of date, and the final fit has learned it already.
     guide = widths_only(guide)
@@ -131,6 +134,13 @@ def _unreported_share(recent: Recent, old: Bools, slow: Floats) -> float:
     # Too early to count. But if nearly all that are halfway to their p95 are silent, assume the worst.
     due = recent.shipped & (recent.ages > slow / 2)
     return 1.0 if due.sum() >= _FEWEST_OLD and silent[due].mean() > 0.75 else 0.0
+
+
+def _independence(ages: Floats) -> Floats:
+    """The lines of one large order are late or early together, and so say little about the next order."""
+    _, instant, together = np.unique(ages, return_inverse=True, return_counts=True)
+    shares: Floats = np.minimum(_MOST_TOGETHER * len(ages) / together, 1.0)[instant]
+    return shares
 
 
 def _recency(ages: Floats, arrived: Bools, usual_slow: float) -> Floats:

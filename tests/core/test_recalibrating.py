@@ -59,6 +59,17 @@ def test_one_slow_carrier_lengthens_its_own_promises_only():
     assert after == pytest.approx({"Post": before, "Haul": 1.8 * before}, rel=0.12)
 
 
+@pytest.mark.parametrize("factor", [3.0, 0.3])
+def test_one_order_of_many_lines_does_not_set_a_small_shops_promises(factor):
+    parcels, ages = trading(100, a_day=3)
+    lines = np.arange(len(ages)) < 100
+    ages[lines] = 20.0
+    parcels = replace(parcels, elapsed=parcels.elapsed * np.where(lines, factor, 1))
+    calibration = recalibrate(HOLD_OUT, Recent(seen_after(parcels, ages), ages, np.ones(len(ages), bool)))
+    usual = HOLD_OUT.spread(5.0, {}).percentile(0.5)
+    assert calibration.spread(5.0, {}).percentile(0.5) == pytest.approx(usual, rel=0.15)
+
+
 def test_parcels_that_stop_arriving_lengthen_promises_but_not_without_end():
     parcels, ages = trading(90)
 
