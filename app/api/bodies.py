@@ -2,12 +2,12 @@
 
 import zlib
 
+from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from app.errors import Malformed, TooLarge
 
 MEBIBYTE = 2**20
-CUT_OFF = "The connection closed before the body had arrived."
 _GZIP_OR_DEFLATE = 32 + zlib.MAX_WBITS
 
 Headers = dict[bytes, bytes]
@@ -62,7 +62,7 @@ async def read_body(receive: Receive, headers: Headers, limit: int) -> bytes:
     while True:
         message = await receive()
         if message["type"] != "http.request":
-            raise Malformed(CUT_OFF)
+            raise ClientDisconnect
         parts.append(message.get("body", b""))
         if not message.get("more_body"):
             return b"".join(parts)

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.api.bodies import CUT_OFF
 from app.errors import FieldFault, InvalidInput, PlainscoreError
 from app.logs import log_failure
 from app.services.faults import refusal
@@ -35,7 +34,7 @@ def problem(error: Exception) -> dict[str, Any]:
     elif isinstance(error, HTTPException):
         status, detail = error.status_code, error.detail
     elif isinstance(error, ClientDisconnect):
-        status, detail = 400, CUT_OFF
+        status, detail = 400, "The connection closed before the body had arrived."
     else:
         status, detail = 500, "The request failed inside the service; its log says where."
     document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
